@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What the device adds to the user ABI of rdma-core's rxe provider: masked
+ * atomics and the mthca completion ring.
+ */
+#ifndef RXE_LIKE_ABI_H
+#define RXE_LIKE_ABI_H
+
+#include <linux/types.h>
+
+/* ibv_query_device() tells this device from any other by these two. */
+#define RXE_LIKE_VENDOR_ID	0xffffff
+#define RXE_LIKE_PART_ID	0x726c
+
+enum rxe_like_wr_opcode {
+	RXE_LIKE_WR_MASKED_CMP_SWP	= 12,
+	RXE_LIKE_WR_MASKED_FETCH_ADD	= 13,
+};
+
+/*
+ * The inline data of a masked atomic, in host byte order. The target's address
+ * travels in wr.rdma.remote_addr, which the provider copies for every opcode.
+ */
+struct rxe_like_masked_operands {
+	__u64 compare_add;
+	__u64 compare_add_mask;
+	__u64 swap;
+	__u64 swap_mask;
+	__u64 result_addr;
+	__u32 result_lkey;
+	__u32 rkey;
+};
+
+/* A send queue's entries. A receive's is the low five bits of its last BTH opcode. */
+enum rxe_like_cqe_opcode {
+	RXE_LIKE_CQE_SEND_INV		= 0x01,
+	RXE_LIKE_CQE_WRITE		= 0x08,
+	RXE_LIKE_CQE_WRITE_IMM		= 0x09,
+	RXE_LIKE_CQE_SEND		= 0x0a,
+	RXE_LIKE_CQE_SEND_IMM		= 0x0b,
+	RXE_LIKE_CQE_READ		= 0x10,
+	RXE_LIKE_CQE_CMP_SWP		= 0x11,
+	RXE_LIKE_CQE_FETCH_ADD		= 0x12,
+	RXE_LIKE_CQE_MASKED_CMP_SWP	= 0x14,
+	RXE_LIKE_CQE_MASKED_FETCH_ADD	= 0x15,
+	RXE_LIKE_CQE_BIND_MW		= 0x18,
+	RXE_LIKE_CQE_FAST_REG		= 0x19,
+	RXE_LIKE_CQE_LOCAL_INV		= 0x1b,
+	RXE_LIKE_CQE_FLUSH		= 0x1c,
+	RXE_LIKE_CQE_ATOMIC_WRITE	= 0x1d,
+	RXE_LIKE_CQE_RECV_ERROR		= 0xfe,
+	RXE_LIKE_CQE_SEND_ERROR		= 0xff,
+};
+
+enum rxe_like_cqe_recv_opcode {
+	RXE_LIKE_CQE_RECV_LAST		 = 0x02,
+	RXE_LIKE_CQE_RECV_LAST_IMM	 = 0x03,
+	RXE_LIKE_CQE_RECV_ONLY		 = 0x04,
+	RXE_LIKE_CQE_RECV_ONLY_IMM	 = 0x05,
+	RXE_LIKE_CQE_RECV_WRITE_LAST_IMM = 0x09,
+	RXE_LIKE_CQE_RECV_WRITE_ONLY_IMM = 0x0b,
+	RXE_LIKE_CQE_RECV_LAST_INV	 = 0x16,
+	RXE_LIKE_CQE_RECV_ONLY_INV	 = 0x17,
+};
+
+enum rxe_like_cqe_syndrome {
+	RXE_LIKE_SYNDROME_LOC_LEN	= 0x01,
+	RXE_LIKE_SYNDROME_LOC_QP_OP	= 0x02,
+	RXE_LIKE_SYNDROME_LOC_EEC_OP	= 0x03,
+	RXE_LIKE_SYNDROME_LOC_PROT	= 0x04,
+	RXE_LIKE_SYNDROME_WR_FLUSH	= 0x05,
+	RXE_LIKE_SYNDROME_MW_BIND	= 0x06,
+	RXE_LIKE_SYNDROME_BAD_RESP	= 0x10,
+	RXE_LIKE_SYNDROME_LOC_ACCESS	= 0x11,
+	RXE_LIKE_SYNDROME_REM_INV_REQ	= 0x12,
+	RXE_LIKE_SYNDROME_REM_ACCESS	= 0x13,
+	RXE_LIKE_SYNDROME_REM_OP	= 0x14,
+	RXE_LIKE_SYNDROME_RETRY_EXC	= 0x15,
+	RXE_LIKE_SYNDROME_RNR_RETRY_EXC	= 0x16,
+	RXE_LIKE_SYNDROME_LOC_RDD_VIOL	= 0x20,
+	RXE_LIKE_SYNDROME_REM_INV_RD_REQ = 0x21,
+	RXE_LIKE_SYNDROME_REM_ABORT	= 0x22,
+	RXE_LIKE_SYNDROME_INV_EECN	= 0x23,
+	RXE_LIKE_SYNDROME_INV_EEC_STATE	= 0x24,
+	/* Like every value that is not listed above. */
+	RXE_LIKE_SYNDROME_GENERAL	= 0xff,
+};
+
+#define RXE_LIKE_CQE_SL_SHIFT	4	/* in sl_ipok */
+#define RXE_LIKE_CQE_GRH	0x80	/* in g_mlpath */
+#define RXE_LIKE_CQE_IS_SEND	0x80	/* in is_send */
+#define RXE_LIKE_CQE_OWNER_HW	0x80	/* in owner: the slot is empty */
+#define RXE_LIKE_CQE_NO_VLAN	0xffff	/* in rlid */
+
+/* In network_type, for datagrams; 0 otherwise. */
+enum rxe_like_cqe_network {
+	RXE_LIKE_CQE_IPV4 = 1,
+	RXE_LIKE_CQE_IPV6 = 2,
+};
+
+struct rxe_like_cqe {
+	__be32 my_qpn;
+	__be32 my_ee;
+	__be32 rqpn;
+	__u8 sl_ipok;
+	__u8 g_mlpath;
+	__be16 rlid;			/* RoCE has no LID: a datagram's VLAN id */
+	__be32 imm_etype_pkey_eec;	/* or the key that a send invalidated */
+	__be32 byte_cnt;
+	__be32 wqe;			/* the slot's byte offset in its work queue */
+	__u8 opcode;
+	__u8 is_send;
+	__u8 network_type;
+	__u8 owner;
+};
+
+/* The same 32 bytes when opcode is RXE_LIKE_CQE_*_ERROR. */
+struct rxe_like_err_cqe {
+	__be32 my_qpn;
+	__u32 reserved1[3];
+	__u8 syndrome;
+	__u8 vendor_err;		/* enum rxe_like_reason */
+	__be16 db_cnt;
+	__u32 reserved2;
+	__be32 wqe;
+	__u8 opcode;
+	__u8 reserved3[2];
+	__u8 owner;
+};
+
+/* What an entry has no field for. Written before the entry changes owner. */
+struct rxe_like_cqe_aux {
+	__u64 wr_id;
+	/*
+	 * In a send queue's entry: how many requests the QP has finished since
+	 * its last reset, this one and the unsignalled ones included.
+	 */
+	__u32 sends_done;
+	__u32 reserved;
+};
+
+#define RXE_LIKE_DB_CQN_SHIFT	8
+#define RXE_LIKE_DB_SET_CI	(1 << 5)
+
+/* The Arbel index record. The device reads consumer_index to find overruns. */
+struct rxe_like_cq_db {
+	__be32 consumer_index;		/* free-running */
+	__be32 cqn_type;
+};
+
+/* Map @size bytes at @offset of the command fd; the rest are offsets into that. */
+struct rxe_like_ring_info {
+	__aligned_u64 offset;
+	__u32 size;
+	__u32 entries;			/* a power of two; holds entries - 1 */
+	__u32 db_offset;
+	__u32 cqe_offset;
+	__u32 aux_offset;
+	__u32 cqn;
+};
+
+/*
+ * A method of UVERBS_OBJECT_CQ. It gives a CQ that no QP uses yet an mthca ring
+ * in place of the provider's. On a CQ that has one it resizes: unpolled entries
+ * move to the new ring and keep their free-running indices, so the caller must
+ * not poll until it has mapped that. EINVAL if they would not fit.
+ */
+enum rxe_like_cq_methods {
+	RXE_LIKE_METHOD_CQ_SET_RING = 0x1000,
+};
+
+enum rxe_like_cq_set_ring_attrs {
+	RXE_LIKE_ATTR_SET_RING_HANDLE = 0x1000,	/* the CQ */
+	RXE_LIKE_ATTR_SET_RING_CQE,		/* in: __u32, the least capacity */
+	RXE_LIKE_ATTR_SET_RING_INFO,		/* out: struct rxe_like_ring_info */
+};
+
+#endif /* RXE_LIKE_ABI_H */
