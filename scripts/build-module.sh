@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Usage: build-module.sh KDIR BUILD DIR [MAKE_ARGUMENT...]
+#
+# Build the module whose Kbuild file is in DIR, a relative path, into BUILD/DIR. Before
+# Linux 6.13 kbuild writes beside the source, so BUILD/DIR is a tree of links to it.
+
+set -euo pipefail
+. "$(dirname "$0")/lib.sh"
+
+kdir=$1 dir=$(realpath -m "$2/$3") source=$PWD/$3
+
+[[ -f $kdir/Makefile ]] ||
+	die "no kernel headers in $kdir: install them, or give KDIR=DIR, or KERNEL=6.12 for the guest's"
+[[ -f $source/Kbuild ]] || exit 0
+mkdir -p "$dir"
+cp -Rsf "$source/." "$dir"
+find "$dir" -xtype l -delete
+exec make -C "$kdir" M="$dir" "${@:4}" modules

@@ -1,0 +1,115 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Usage: run-tests.sh BUILD COLLECTION [NAME[:CASE]...]
+#
+# Run the selftests of COLLECTION that are installed in BUILD, in $JOBS guests started with
+# $GUEST_ARGS, and count their cases. The collection rxe_like comes with the tests that are
+# driven from the host: "host", and the scripts in tools/testing/guests.
+
+set -euo pipefail
+. "$(dirname "$0")/lib.sh"
+shopt -s nullglob
+
+build=$1 collection=$2 jobs=${JOBS:-1}
+shift 2
+logs=$build/logs
+read -ra guest_args <<<"${GUEST_ARGS:-}"
+declare -A cases
+available=() in_guest=() on_host=()
+
+short_name()
+{
+	local name=${1##*/}
+
+	name=${name%.sh}
+	name=${name%.c}
+	echo "${name%_test}"
+}
+
+list_tests()
+{
+	mapfile -t available < <(sed -n "s|^$collection:||p" "$build/kselftest/kselftest-list.txt")
+	[[ $collection != rxe_like ]] || available+=(tools/testing/hos[t] tools/testing/guests/*_test.sh)
+}
+
+# Harness programs take "-f FIXTURE", "-t TEST" or "-r FULL.NAME"; scripts take bare names.
+case_arguments()
+{
+	[[ $2 =~ ^[A-Za-z0-9_.-]+$ ]] || die "'$2' is not the name of a case"
+	case $1:$2 in
+	*.sh:*) echo "$2" ;;
+	*:*.*) echo "-r $2" ;;
+	*) echo "-f $2 -t $2 -v $2" ;;
+	esac
+}
+
+# choose NAME[:CASE]
+choose()
+{
+	local wanted test names=() found=
+
+	wanted=$(short_name "${1%%:*}")
+	for test in "${available[@]}"; do
+		names+=("$(short_name "$test")")
+		[[ ${names[-1]} == "${wanted,,}" ]] || continue
+		found=1
+		cases[$test]+=
+		[[ $1 != *:* ]] || cases[$test]+=" $(case_arguments "$test" "${1#*:}")"
+	done
+	[[ $found ]] || die "no test '${1%%:*}'; choose from: ${names[*]}"
+}
+
+# run_guest JOB: every $jobs'th test.
+run_guest()
+{
+	local i args=()
+
+	for ((i = $1; i < ${#in_guest[@]}; i += jobs)); do
+		args+=("$collection:${in_guest[i]}" "${cases[${in_guest[i]}]}")
+	done
+	((${#args[@]})) || return 0
+	"$build/guest" --append slub_debug=FZP --console "$logs/console-$1" \
+		--timeout "$([[ $collection == */slow ]] && echo 14400 || echo 2400)" \
+		--env "RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}" "${guest_args[@]}" \
+		-- "$SCRIPTS/guest/selftests.sh" "$build/kselftest" "${args[@]}" 2>&1 ||
+		echo "not ok 1 guest $1 # exit=$?"
+}
+
+# Report as run_kselftest.sh does: the test's own TAP is nested in comments.
+run_on_host()
+{
+	local start=$SECONDS result=ok command
+
+	read -ra command <<<"$1 ${cases[$1]}"
+	[[ ! -d $1 ]] || command=(make -s -C "$1" O="${build%/*}/host" check)
+	GUEST=$build/guest "${command[@]}" 2>&1 | sed -u 's/^/# /' || result='not ok'
+	echo "$result 1 $1"
+	echo "# time: $((SECONDS - start)) s $1"
+}
+
+[[ $jobs =~ ^[1-9][0-9]?$ ]] || die "JOBS is a number of guests, not '$jobs'"
+list_tests
+(($#)) || set -- "${available[@]}"
+for name in ${*//,/ }; do
+	choose "$name"
+done
+for test in "${available[@]}"; do
+	[[ -v cases[$test] ]] || continue
+	if [[ $test == */* ]]; then on_host+=("$test"); else in_guest+=("$test"); fi
+done
+
+rm -rf "$logs"
+mkdir -p "$logs"
+for ((job = 1; job < jobs; job++)); do
+	run_guest "$job" >"$logs/guest-$job.tap" &
+done
+run_guest 0 | tee "$logs/guest-0.tap"
+wait
+for ((job = 1; job < jobs; job++)); do
+	cat "$logs/guest-$job.tap"
+done
+for test in "${on_host[@]}"; do
+	run_on_host "$test"
+done | tee "$logs/host.tap"
+awk -f "$SCRIPTS/count-tap.awk" "$logs"/*.tap

@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Usage: setup.sh [GROUP...]
+#
+# Install the Debian packages of each GROUP that this machine lacks. A group is a file in
+# scripts/packages, and brings the groups named GROUP-* with it. The default is "build guest".
+
+set -euo pipefail
+. "$(dirname "$0")/lib.sh"
+shopt -s nullglob
+
+[[ ${1:-} != -* ]] || { usage; exit; }
+(($#)) || set -- build guest
+
+lists=()
+for group; do
+	[[ -f $SCRIPTS/packages/$group ]] ||
+		die "no group '$group'; choose from: $(cd "$SCRIPTS/packages" && echo *)"
+	lists+=("$SCRIPTS/packages/$group" "$SCRIPTS/packages/$group"-*)
+done
+command -v dpkg-query >/dev/null || die "this needs Debian; see docs/install.md for other systems"
+
+mapfile -t missing < <(comm -23 \
+	<(sed 's/#.*//' "${lists[@]}" | xargs -n1 | sort -u) \
+	<(dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
+((${#missing[@]})) || exit 0
+
+echo "Installing ${missing[*]}" >&2
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0)
+((EUID == 0)) || apt=(sudo "${apt[@]}")
+# One unreachable archive need not be the one that we want.
+"${apt[@]}" update >&2 || true
+"${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null

@@ -1,0 +1,280 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash disable=SC2034
+#
+# What the shell tests share. A test sources this file, defines one function for each case,
+# and ends with "run_cases FUNCTION...". A case fails at its first command that fails.
+#
+# The standard topology, all in the initial namespace, with a netdev MTU of 4200:
+#
+#        rl0                   rl1
+#       rl0v ------ veth ----- rl1v
+#     192.0.2.1             192.0.2.2       GID index 1
+#    2001:db8::1           2001:db8::2
+#
+# RXE_LIKE_TYPE=rxe puts rdma_rxe in the place of rxe_like, for comparison.
+
+set -eEuo pipefail
+
+TEST_DIR=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}
+DRIVER=${RXE_LIKE_TYPE/%rxe/rdma_rxe}
+KSFT_SKIP=4
+WAIT_SECONDS=60
+IP0=192.0.2.1 IP1=192.0.2.2 IP6_0=2001:db8::1 IP6_1=2001:db8::2
+
+chosen_cases=("$@")
+
+fail()
+{
+	echo "# $*" >&2
+	exit 1
+}
+
+# skip REASON: this case, or the whole test when called outside one.
+skip()
+{
+	echo "$*" >"$SCRATCH/skip"
+	((BASHPID != $$)) || echo "1..0 # SKIP $*"
+	exit "$KSFT_SKIP"
+}
+
+# expect_eq ACTUAL EXPECTED [WHAT]
+expect_eq()
+{
+	[[ $1 == "$2" ]] || fail "${3:-line ${BASH_LINENO[0]}}: got '$1', expected '$2'"
+}
+
+# expect_match TEXT REGEX
+expect_match()
+{
+	[[ $1 =~ $2 ]] || fail "line ${BASH_LINENO[0]}: no /$2/ in: $1"
+}
+
+# expect_failure COMMAND...: "set -e" ignores the result of "! COMMAND".
+expect_failure()
+{
+	! "$@" || fail "should have failed: $*"
+}
+
+# wait_for COMMAND...: until it succeeds.
+wait_for()
+{
+	local deadline=$((SECONDS + WAIT_SECONDS))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for: $*"
+		sleep 0.1
+	done
+}
+
+# defer COMMAND...: run it when this case, or else this test, ends; the last deferred runs first.
+defer()
+{
+	deferred+=("$(printf '%q ' "$@")")
+}
+
+run_deferred()
+{
+	local i
+
+	trap - ERR
+	for ((i = ${#deferred[@]} - 1; i >= 0; i--)); do
+		eval "${deferred[i]}" &>/dev/null || true
+	done
+}
+
+open_scope()
+{
+	deferred=()
+	trap run_deferred EXIT
+	trap 'exit 143' INT TERM HUP
+	trap 'echo "# ${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+}
+
+stop_process()
+{
+	kill "$1" && wait "$1"
+}
+
+# spawn COMMAND...: in the background, as $!, until this case ends at the latest.
+spawn()
+{
+	"$@" &
+	defer stop_process $!
+}
+
+# run_case NUMBER 'FUNCTION [ARG...]': its output is shown only if it fails, or with VERBOSE=1.
+run_case()
+{
+	local status command
+
+	read -ra command <<<"$2"
+	# Within a condition the subshell would lose "set -e".
+	set +e
+	trap - ERR
+	(
+		set -e
+		open_scope
+		"${command[@]}"
+	) &>"$SCRATCH/log"
+	status=$?
+	set -e
+
+	if ((status == KSFT_SKIP)) && [[ -e $SCRATCH/skip ]]; then
+		echo "ok $1 $2 # SKIP $(<"$SCRATCH/skip")"
+		rm "$SCRATCH/skip"
+		return
+	fi
+	((status == 0 && ! ${VERBOSE:-0})) || sed 's/^\(# \)\?/# /' "$SCRATCH/log"
+	((status == 0)) || { failed_cases=$((failed_cases + 1)); echo -n 'not '; }
+	echo "ok $1 $2"
+}
+
+# run_cases 'FUNCTION [ARG...]'...: all, or those whose function the test's arguments name.
+run_cases()
+{
+	local cases=() name number=0 failed_cases=0
+
+	for name in "${chosen_cases[@]}"; do
+		[[ " ${*%% *} " == *" $name "* ]] || fail "no case '$name'; choose from: ${*%% *}"
+	done
+	for name; do
+		if ((${#chosen_cases[@]} == 0)) || [[ " ${chosen_cases[*]} " == *" ${name%% *} "* ]]; then
+			cases+=("$name")
+		fi
+	done
+	echo "TAP version 13"
+	echo "1..${#cases[@]}"
+	for name in "${cases[@]}"; do
+		run_case $((++number)) "$name"
+	done
+	exit $((failed_cases > 0))
+}
+
+load_driver()
+{
+	((EUID == 0)) || fail "these tests need root"
+	[[ -d /sys/module/$DRIVER ]] || modprobe -a "$DRIVER" rdma_ucm
+}
+
+# load_test_module NAME [PARAMETER...]: one from kmod/.
+load_test_module()
+{
+	insmod "$TEST_DIR/kmod/$1.ko" "${@:2}"
+	defer rmmod "$1"
+}
+
+add_namespace()
+{
+	ip netns add "$1"
+	defer ip netns delete "$1"
+	ip -n "$1" link set lo up
+}
+
+port_is_active()
+{
+	[[ $(<"/sys/class/infiniband/$1/ports/1/state") == *ACTIVE ]]
+}
+
+# add_device NAME NETDEV
+add_device()
+{
+	load_driver
+	rdma link add "$1" type "$RXE_LIKE_TYPE" netdev "$2"
+	defer rdma link delete "$1"
+}
+
+# counter DEVICE NAME
+counter()
+{
+	echo "$(<"/sys/class/infiniband/$1/ports/1/hw_counters/$2")"
+}
+
+# gid_index DEVICE ADDRESS
+gid_index()
+{
+	local gid
+
+	gid=$(ibv_devinfo -v -d "$1" | grep -m1 -E "GID\[.*[[:space:]](::ffff:)?$2,") || return
+	gid=${gid#*[}
+	echo $((${gid%%]*}))
+}
+
+# listening PORT [NAMESPACE]: is there a TCP listener, such as perftest's?
+listening()
+{
+	[[ $(ss ${2:+-N "$2"} -Hltn "sport = $1") ]]
+}
+
+# cm_listening PORT: is there an rdma_cm listener, such as rping's?
+cm_listening()
+{
+	[[ $(rdma resource show cm_id) =~ LISTEN[^$'\n']*:$1[[:space:]] ]]
+}
+
+# Each address is local, so only rules ahead of the "local" table send it over the veth pair.
+# policy_rules add|delete ADDRESS0 ADDRESS1
+policy_rules()
+{
+	cat <<-EOF
+		rule $1 pref 10 to $2 iif rl0v lookup local
+		rule $1 pref 10 to $3 iif rl1v lookup local
+		rule $1 pref 11 to $2 from $2 lookup local
+		rule $1 pref 11 to $3 from $3 lookup local
+		rule $1 pref 12 to $2 lookup 4791
+		rule $1 pref 12 to $3 lookup 4791
+		rule $1 pref 13 lookup local
+	EOF
+}
+
+# unroute_family -4|-6 ADDRESS0 ADDRESS1
+unroute_family()
+{
+	ip "$1" -force -batch - <<-EOF
+		rule add pref 0 lookup local
+		$(policy_rules delete "$2" "$3")
+	EOF
+}
+
+# route_family -4|-6 ADDRESS0 ADDRESS1 PREFIX_AND_FLAGS
+route_family()
+{
+	defer unroute_family "$@"
+	ip "$1" -batch - <<-EOF
+		address add $2$4 dev rl0v
+		address add $3$4 dev rl1v
+		route add $3 dev rl0v table 4791
+		route add $2 dev rl1v table 4791
+		$(policy_rules add "$2" "$3")
+		rule delete pref 0 lookup local
+	EOF
+}
+
+# The standard topology's network, without its devices.
+setup_links()
+{
+	local netdev
+
+	ip link add rl0v mtu 4200 type veth peer name rl1v mtu 4200
+	defer ip link delete rl0v
+	for netdev in rl0v rl1v; do
+		echo 1 >"/proc/sys/net/ipv4/conf/$netdev/accept_local"
+		[[ ! -d /proc/sys/net/ipv6 ]] || echo 0 >"/proc/sys/net/ipv6/conf/$netdev/accept_dad"
+		ip link set "$netdev" up
+	done
+	route_family -4 "$IP0" "$IP1" /24
+	[[ ! -d /proc/sys/net/ipv6 ]] || route_family -6 "$IP6_0" "$IP6_1" "/64 nodad"
+}
+
+setup_topology()
+{
+	setup_links
+	add_device rl0 rl0v
+	add_device rl1 rl1v
+	wait_for port_is_active rl0
+	wait_for port_is_active rl1
+}
+
+open_scope
+SCRATCH=$(mktemp -d)
+defer rm -rf "$SCRATCH"
