@@ -37,9 +37,12 @@ KERNEL_TROUBLE+='|detected stall|waiting for .* to become free'
 kernel=6.12 cpus=2 memory=2048 timeout=600 icount='' console='' arch='' root='' peer=''
 path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 modules=() environment=() outputs=() shares=() qemu=()
+append='loglevel=5 panic=-1 oops=panic'
 # A busy host must not look like a broken timer or a stuck CPU.
-append='loglevel=5 panic=-1 oops=panic no_timer_check nowatchdog tsc=reliable'
-append+=' rcupdate.rcu_cpu_stall_timeout=120 mitigations=off cryptomgr.notests net.ifnames=0'
+append+=' no_timer_check nowatchdog tsc=reliable rcupdate.rcu_cpu_stall_timeout=120'
+# Hardening is dear under emulation. At fixed addresses a program is translated only once.
+append+=' mitigations=off norandmaps init_on_alloc=0 audit=0 lsm=capability'
+append+=' cryptomgr.notests initcall_blacklist=jent_mod_init'
 
 # QEMU splits an option's value at single commas.
 escaped()
