@@ -20,6 +20,7 @@
 #   --console FILE     keep the kernel's console in FILE
 #   --listen SOCKET    add eth0, and take another guest's connection to it on a unix socket
 #   --connect SOCKET   add eth0, joined to the guest that listens on SOCKET
+#   --nic-pair MODEL   add two such NICs joined by a cable; pair N is 52:54:00:47:N1:01 and :02
 #   --arch ARCH        x86_64 or arm64 (the kernel's)
 #   --root DIR         the guest's root directory (the kernel's, or else /)
 #   --share DIR        with another root: show DIR too, as the current directory is shown
@@ -36,7 +37,7 @@ KERNEL_TROUBLE+='|detected stall|waiting for .* to become free'
 
 kernel=6.12 cpus=2 memory=2048 timeout=600 icount='' console='' arch='' root='' peer=''
 path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-modules=() environment=() outputs=() shares=() qemu=()
+modules=() environment=() outputs=() shares=() nic_pairs=() qemu=()
 append='loglevel=5 panic=-1 oops=panic'
 # A busy host must not look like a broken timer or a stuck CPU.
 append+=' no_timer_check nowatchdog tsc=reliable rcupdate.rcu_cpu_stall_timeout=120'
@@ -82,6 +83,7 @@ parse_option()
 		;;
 	--path) path=$(realpath -m -- "$2"):$path ;;
 	--share) shares+=("$(realpath -- "$2")") ;;
+	--nic-pair) nic_pairs+=("$2") ;;
 	--append) append+=" $2" ;;
 	--qemu) qemu+=("$2") ;;
 	--listen) join_guests "$2" on 01 ;;
@@ -208,6 +210,21 @@ attach_files()
 	qemu+=(-chardev "file,id=console,path=$(escaped "$console")" -serial chardev:console)
 }
 
+attach_nic_pairs()
+{
+	local n end cable ends
+
+	for ((n = 1; n <= ${#nic_pairs[@]}; n++)); do
+		cable=$(escaped "$run/nic$n")
+		for end in 1 2; do
+			ends=local.type=unix,local.path=$cable$end
+			ends+=,remote.type=unix,remote.path=$cable$((3 - end))
+			qemu+=(-netdev "dgram,id=nic$n$end,$ends" -device
+			       "${nic_pairs[n - 1]},netdev=nic$n$end,romfile=,mac=52:54:00:47:${n}1:0$end")
+		done
+	done
+}
+
 wait_for_peer()
 {
 	until [[ -S $peer ]]; do
@@ -271,6 +288,7 @@ index_modules
 make_initramfs
 write_command "$@"
 attach_files
+attach_nic_pairs
 [[ ! $peer ]] || wait_for_peer
 
 boot || case $? in

@@ -70,6 +70,7 @@ run_guest()
 	done
 	((${#args[@]})) || return 0
 	"$build/guest" --append slub_debug=FZP --console "$logs/console-$1" \
+		--nic-pair virtio-net-pci --nic-pair e1000e \
 		--timeout "$([[ $collection == */slow ]] && echo 14400 || echo 2400)" \
 		--env "RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}" "${guest_args[@]}" \
 		-- "$SCRIPTS/guest/selftests.sh" "$build/kselftest" "${args[@]}" 2>&1 ||

@@ -16,6 +16,7 @@ TEST_GEN_PROGS := $(HARNESS_TESTS)
 TEST_PROGS := $(wildcard *_test.sh)
 TEST_GEN_FILES := bin helpers examples
 TEST_FILES := $(filter-out $(TEST_PROGS),$(wildcard *.sh *.py *.tsv)) slow
+TEST_FILES += $(wildcard ../../../../scripts/modprobe.d/*.conf)
 EXTRA_CLEAN = $(OUTPUT)/obj
 
 # Under -I, kselftest/ also makes "../kselftest_harness.h" resolve outside a kernel tree.
