@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""What is measured, and what rxe_like is expected to reach."""
+
+from dataclasses import dataclass
+
+ROCE = ("rxe_like", "rdma_rxe")
+DRIVERS = ROCE + ("siw",)
+PEERS = DRIVERS + ("udp", "udp-gso")
+KIB64 = 65536
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    workload: str
+    count: int
+    peers: tuple[str, ...]
+    size: int = 64
+    depth: int = 1
+    qps: int = 1
+    mrs: int = 1
+    mtu: int = 4096
+    loss: int = 0  # per cent, each way
+    one_device: bool = False
+    floor: float = 0  # at least this many times cheaper than rdma_rxe
+    base: str = ""  # the row of rxe_like's own that this one is held to...
+    ceiling: float = 0  # ...at no more than this multiple of it
+
+    @property
+    def units(self) -> float:
+        """Large messages are reported per 64 KiB."""
+        return max(1, self.size / KIB64)
+
+
+SMALL = DRIVERS + ("udp",)
+
+SPEED = [
+    Row("round-trip", "64 B send, there and back", "round-trip", 1000, SMALL,
+        floor=2.3),
+    Row("fetch-add", "fetch-and-add", "fetch-add", 2000, ROCE + ("udp",),
+        size=8, floor=2.3),
+    Row("write-64", "64 B write, 64 in flight", "write", 4000, SMALL,
+        depth=64, floor=2),
+    Row("write-64k", "64 KiB write", "write", 320, PEERS,
+        size=KIB64, depth=16, floor=2.3),
+    Row("read-64k", "64 KiB read", "read", 320, DRIVERS,
+        size=KIB64, depth=16, floor=2.3),
+    Row("write-64k-mtu1024", "64 KiB write, MTU 1024", "write", 160, PEERS,
+        size=KIB64, depth=16, mtu=1024, floor=2.5),
+    Row("local-round-trip", "one device: round trip", "round-trip", 1000,
+        DRIVERS, one_device=True, floor=4),
+    Row("local-fetch-add", "one device: fetch-and-add", "fetch-add", 2000,
+        ROCE, size=8, one_device=True, floor=4),
+    Row("local-write-64k", "one device: 64 KiB write", "write", 320, DRIVERS,
+        size=KIB64, depth=16, one_device=True, floor=8),
+    Row("local-read-64k", "one device: 64 KiB read", "read", 320, DRIVERS,
+        size=KIB64, depth=16, one_device=True, floor=8),
+]
+
+LOSS = [
+    Row("loss-round-trip", "1% loss: round trip", "round-trip", 5000, DRIVERS,
+        loss=1, floor=5),
+    Row("loss-write-64k", "1% loss: 64 KiB write", "write", 1600, DRIVERS,
+        size=KIB64, depth=16, loss=1, floor=5),
+]
+
+GROWTH = [
+    Row("masked-fetch-add", "masked fetch-and-add", "masked-fetch-add", 2000,
+        ("rxe_like",), size=8, base="fetch-add", ceiling=1.05),
+    Row("many-fetch-add", "4,096 QPs, 100,000 MRs: fetch-and-add",
+        "fetch-add", 8192, ROCE, size=8, qps=4096, mrs=50000,
+        base="fetch-add", ceiling=1.2),
+    Row("many-write-64", "4,096 QPs, 100,000 MRs: 64 B write", "write", 8192,
+        ROCE, depth=64, qps=4096, mrs=50000, base="write-64", ceiling=1.2),
+    Row("write-1m", "1 MiB write, per 64 KiB", "write", 32, ROCE,
+        size=1 << 20, depth=4, base="write-64k", ceiling=1.2),
+    Row("write-16m", "16 MiB write, per 64 KiB", "write", 2, ROCE,
+        size=16 << 20, base="write-64k", ceiling=1.2),
+    Row("write-256m", "256 MiB write, per 64 KiB", "write", 1, ROCE,
+        size=256 << 20, base="write-64k", ceiling=1.2),
+    Row("read-64", "64 B read", "read", 2000, DRIVERS),
+    Row("read-beside-bulk", "64 B read beside a bulk flow",
+        "read-beside-bulk", 100, DRIVERS, base="read-64"),
+    Row("idle-wakeups-1", "wake-ups a second, 2 idle QPs", "idle-wakeups", 1,
+        ROCE),
+    Row("idle-wakeups", "wake-ups a second, 2,048 idle QPs", "idle-wakeups",
+        1, ROCE, qps=1024, base="idle-wakeups-1"),
+    Row("idle-memory", "bytes for an idle QP, rings apart", "idle-memory", 1,
+        ROCE, qps=1024),
+]
+
+GROUPS = {"speed": SPEED, "loss": LOSS, "growth": GROWTH}
+ROWS = SPEED + LOSS + GROWTH
