@@ -24,9 +24,10 @@ $(SIW): | setup-build setup-guest
 
 # The source at hand is that of 6.12.
 ifeq ($(KERNEL),6.12)
-$(GUEST_BENCHES): $(SIW)
+bench: $(if $(PEERS),,$(SIW))
+$(GUEST_BENCHES): $(if $(findstring siw,$(shell echo '$(PEERS)' | tr A-Z a-z)),$(SIW))
 else
-$(GUEST_BENCHES): export PEERS ?= rxe_like,rdma_rxe,udp,udp-gso
+bench: export PEERS ?= rxe_like,rdma_rxe,udp,udp-gso
 endif
 
 bench-profile: export PEERS ?= rxe_like
