@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Devices, and endpoints on them: a QP with everything that it needs.
+ *
+ *	rl0  192.0.2.1, 2001:db8::1  <-- veth -->  rl1  192.0.2.2, 2001:db8::2
+ */
+#ifndef COMMON_ENDPOINT_H
+#define COMMON_ENDPOINT_H
+
+#include <infiniband/rxe_like.h>
+#include <sys/socket.h>
+
+#include "check.h"
+
+#define DEV_A		"rl0"
+#define DEV_B		"rl1"
+#define QKEY		0x11223344
+#define GRH_SIZE	40
+#define REMOTE_ACCESS	(IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)
+#define FULL_ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND | REMOTE_ACCESS)
+
+/* Zero selects the default. */
+struct ep_opts {
+	enum ibv_qp_type type;		/* RC */
+	bool one_device;		/* ep_open_pair() puts both ends on DEV_A */
+	bool ipv6;
+	bool mthca;			/* the CQs' ring format */
+	bool channel;			/* the CQs report to a completion channel */
+	bool cq_ex;			/* the CQs are extended ones */
+	bool split_cq;			/* receives have their own CQ */
+	bool srq;
+	size_t size;			/* of the buffer: 64 KiB */
+	int cqe;			/* 255 */
+	struct ibv_qp_cap cap;		/* 63 requests each way, 4 SGEs, 64 inline bytes */
+	uint64_t send_ops;		/* for ibv_wr_*() */
+};
+
+struct endpoint {
+	struct ep_opts opts;		/* with the defaults filled in, and the true caps */
+	struct ibv_context *ctx;
+	struct ibv_pd *pd;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *cq;
+	struct ibv_cq *recv_cq;		/* the same CQ, unless split_cq */
+	struct ibv_srq *srq;
+	struct ibv_qp *qp;
+	uint8_t *buf;			/* page-aligned and zeroed */
+	struct ibv_mr *mr;		/* all of buf, with every right */
+	union ibv_gid gid;
+	/*
+	 * What ep_ready() gives the QP; change it between opening and connecting.
+	 * MTU 1024, 16 reads, every right, endless RNR retries, timeout 18.
+	 */
+	struct ibv_qp_attr attr;
+	struct ibv_ah *ah;		/* UD: leads to the peer */
+	struct endpoint *peer;		/* remote offsets refer to its buffer */
+	bool sibling;			/* owns nothing but its QP and AH */
+};
+
+struct ibv_context *open_device(const char *name);
+/* The index of the first GID of that family that is not link-local. */
+int find_gid(struct ibv_context *ctx, int family, union ibv_gid *gid);
+/* A file of hw_counters/, never from the core's cache. */
+uint64_t read_counter(const char *dev, const char *name);
+
+static inline const char *ep_device(const struct endpoint *ep)
+{
+	return ibv_get_device_name(ep->ctx->device);
+}
+
+/* Leaves the QP in RESET. @opts may be NULL. */
+void ep_open(struct endpoint *ep, const char *dev, const struct ep_opts *opts);
+/* Opens @a on DEV_A and @b on DEV_B, or both on DEV_A. */
+void ep_open_pair(struct endpoint *a, struct endpoint *b, const struct ep_opts *opts);
+/* Another QP with @ep's PD, CQs, SRQ and buffer. Close it before @ep. */
+void ep_open_sibling(struct endpoint *sibling, const struct endpoint *ep);
+/* Destroys whatever is not NULL. */
+void ep_close(struct endpoint *ep);
+
+/* One more CQ of the kind that @ep's options ask for, or NULL and errno. */
+struct ibv_cq *ep_create_cq(const struct endpoint *ep, int cqe);
+/* One more QP as @ep's fields describe it, or NULL and errno. Updates opts.cap. */
+struct ibv_qp *ep_create_qp(struct endpoint *ep);
+/* Registers part of the buffer again. */
+struct ibv_mr *ep_reg(const struct endpoint *ep, size_t offset, size_t len, unsigned int access);
+
+/* Puts the destination in ep->attr, and makes a UD endpoint's AH. */
+void ep_aim_at(struct endpoint *ep, const union ibv_gid *gid, uint32_t qpn);
+/* The same, for an endpoint of this process: it also takes the peer's PSN. */
+void ep_aim(struct endpoint *ep, struct endpoint *peer);
+/* The attributes that the usual way into @state requires. */
+int ep_attr_mask(const struct endpoint *ep, enum ibv_qp_state state);
+/* One transition. */
+void ep_move(struct endpoint *ep, enum ibv_qp_state state);
+/* RESET to INIT, RTR and RTS. */
+void ep_ready(struct endpoint *ep);
+/* Aims each at the other and readies both, through RESET if they have been used. */
+void ep_connect(struct endpoint *a, struct endpoint *b);
+enum ibv_qp_state ep_state(const struct endpoint *ep);
+
+#endif /* COMMON_ENDPOINT_H */
