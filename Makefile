@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
 # make [KDIR=DIR | KERNEL=NAME]   build the module, the library and the command
-# make install [DESTDIR=] [PREFIX=]
 #
 # The other targets are in scripts/make, and docs/testing.md lists them.
 
@@ -23,7 +22,7 @@ TOOLS := $(patsubst tools/%/Makefile,%,$(wildcard tools/lib/Makefile tools/rxe-l
 # $(call each_tool,ARGUMENTS)
 each_tool = set -e; $(foreach t,$(TOOLS),mkdir -p $(BUILD)/$t; $(MAKE) -C tools/$t O=$(BUILD)/$t $1;)
 
-.PHONY: all module guest-module tools install clean
+.PHONY: all module guest-module tools clean
 all: module tools
 
 # "make setup-GROUP" installs what scripts/packages/GROUP lists.
@@ -42,6 +41,7 @@ endif
 
 tools:
 	+@$(call each_tool,all)
+	@mkdir -p $(BUILD)/rxe-like && ln -sf $(CURDIR)/scripts/rxe-like-run $(BUILD)/rxe-like/
 
 clean:
 	rm -rf $(BUILD)

@@ -30,6 +30,8 @@ unpack_headers()
 	done
 	ln -s "usr/src/$headers" build
 	echo "include $PWD/usr/src/$common/Makefile" >build/Makefile
+	# Without it kbuild makes no BTF, which would need pahole and slow every load.
+	rm -f build/vmlinux
 }
 
 boot_header_field()

@@ -28,24 +28,6 @@ unpack_source()
 			--no-wildcards-match-slash "${members[@]/#/linux-source-6.12/}"
 }
 
-# cached NAME COMMAND...: COMMAND fills the directory that is added to its arguments.
-cached()
-{
-	local dir=$CACHE/$1
-
-	mkdir -p "${dir%/*}"
-	exec 9>"$dir.lock"
-	flock 9
-	if [[ ! -e $dir/.complete ]]; then
-		echo "Preparing $dir" >&2
-		rm -rf --one-file-system "$dir"
-		mkdir "$dir"
-		"${@:2}" "$dir" >&2 9>&-
-		touch "$dir/.complete"
-	fi
-	echo "$dir"
-}
-
 case ${1:-} in
 kernel)
 	[[ -f $SCRIPTS/kernels/${2:-} ]] ||

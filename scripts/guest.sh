@@ -28,9 +28,10 @@
 # The status is 124 after a timeout, and 125 if the guest failed or its kernel warned.
 
 set -euo pipefail
-. "$(dirname "$(realpath "$0")")/lib.sh"
+. "$(dirname "$0")/lib.sh"
 DIE_STATUS=125
 
+FLAGS=--icount
 BOOT_MODULES=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
 KERNEL_TROUBLE='WARNING:|BUG[: ]|Oops|Kernel panic|Call [Tt]race:|UBSAN:|blocked for more than'
 KERNEL_TROUBLE+='|detected stall|waiting for .* to become free'
@@ -81,6 +82,7 @@ parse_option()
 		mkdir -p -- "$2" || die "$1: cannot make '$2'"
 		outputs+=("$(realpath -- "$2")")
 		;;
+	--icount) icount=1 ;;
 	--path) path=$(realpath -m -- "$2"):$path ;;
 	--share) shares+=("$(realpath -- "$2")") ;;
 	--nic-pair) nic_pairs+=("$2") ;;
@@ -143,6 +145,7 @@ index_modules()
 
 	mkdir -p "$dir/updates"
 	ln -s "$kernel/lib/modules/$release"/{kernel,modules.{order,builtin,builtin.modinfo}} "$dir"
+	ln -s "$kernel/build" "$dir"
 	((${#modules[@]} == 0)) || cp -- "${modules[@]}" "$dir/updates"
 	depmod -b "$run" "$release"
 }
@@ -184,7 +187,7 @@ write_command()
 	{
 		printf 'export %q\n' HOME=/root LANG=C.UTF-8 "PATH=$path" "${environment[@]}"
 		printf 'cd %q && exec --' "$PWD"
-		printf ' %q' "$@"
+		printf ' %q' "${command[@]}"
 	} >"$run/command"
 }
 
@@ -268,16 +271,7 @@ clean_up()
 	rm -rf "$run"
 }
 
-while [[ ${1:-} == -* ]]; do
-	case $1 in
-	--) shift; break ;;
-	-h | --help) usage; exit ;;
-	--icount) icount=1; shift ;;
-	--*=*) parse_option "${1%%=*}" "${1#*=}"; shift ;;
-	*) parse_option "$1" "${2:-}"; shift 2 || die "$1 needs a value" ;;
-	esac
-done
-(($#)) || die "no command; try --help"
+parse_options "$@"
 
 find_kernel
 choose_machine
@@ -286,7 +280,7 @@ trap clean_up EXIT
 console=${console:-$run/console}
 index_modules
 make_initramfs
-write_command "$@"
+write_command
 attach_files
 attach_nic_pairs
 [[ ! $peer ]] || wait_for_peer

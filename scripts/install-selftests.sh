@@ -18,7 +18,7 @@ dest=$build/kselftest
 selftests()
 {
 	make -C "$source" KSELFTEST="$framework" OUTPUT="$objects" \
-		USERCFLAGS="-isystem $prefix/include" USERLDFLAGS="-L$prefix/lib" "$@"
+		USERCFLAGS="-I$prefix/include" USERLDFLAGS="-L$prefix/lib" "$@"
 }
 
 rm -rf "$dest"
@@ -29,6 +29,8 @@ if [[ -d $source/kmod ]]; then
 	cp "$build/$source"/kmod/*.ko "$dest/rxe_like/kmod"
 fi
 cp -R "$framework"/{run_kselftest.sh,kselftest} "$dest"
+# For a real host, where neither need be installed. lib.sh looks here.
+cp -a "$prefix" "$dest/rxe_like/usr"
 cd "$dest"
 for test in rxe_like{,/slow}/*_test{,.sh}; do
 	echo "${test%/*}:${test##*/}"

@@ -20,6 +20,51 @@ usage()
 	sed -n '4,/^$/s/^# \?//p' "$0"
 }
 
+# parse_options [OPTION...] [--] COMMAND...
+# Call the script's "parse_option NAME VALUE" for each option, and leave the rest in $command.
+# Every option takes a value, except those in $FLAGS.
+parse_options()
+{
+	while [[ ${1:-} == -* ]]; do
+		case $1 in
+		--) shift; break ;;
+		-h | --help) usage; exit ;;
+		--*=*) parse_option "${1%%=*}" "${1#*=}" ;;
+		*)
+			if [[ " ${FLAGS:-} " == *" $1 "* ]]; then
+				parse_option "$1" ''
+			else
+				parse_option "$1" "${2:-}"
+				(($# > 1)) || die "$1 needs a value"
+				shift
+			fi
+			;;
+		esac
+		shift
+	done
+	(($#)) || die "no command; try --help"
+	# shellcheck disable=SC2034
+	command=("$@")
+}
+
+# cached NAME COMMAND...: print the directory NAME in the cache, which COMMAND is given to fill.
+cached()
+{
+	local dir=$CACHE/$1
+
+	mkdir -p "${dir%/*}"
+	exec 9>"$dir.lock"
+	flock 9
+	if [[ ! -e $dir/.complete ]]; then
+		echo "Preparing $dir" >&2
+		rm -rf --one-file-system "$dir"
+		mkdir "$dir"
+		"${@:2}" "$dir" >&2 9>&- || return
+		touch "$dir/.complete"
+	fi
+	echo "$dir"
+}
+
 # private_apt get|cache ARG...
 # apt with package lists of our own: they are fresh, and need no root.
 private_apt()

@@ -92,7 +92,8 @@ run_on_host()
 [[ $jobs =~ ^[1-9][0-9]?$ ]] || die "JOBS is a number of guests, not '$jobs'"
 list_tests
 (($#)) || set -- "${available[@]}"
-for name in ${*//,/ }; do
+IFS=', ' read -ra names <<<"$*"
+for name in "${names[@]}"; do
 	choose "$name"
 done
 for test in "${available[@]}"; do

@@ -1,15 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# Usage: setup.sh [GROUP...]
+# Usage: setup.sh [--check] [GROUP...]
 #
 # Install the Debian packages of each GROUP that this machine lacks. A group is a file in
 # scripts/packages, and brings the groups named GROUP-* with it. The default is "build guest".
+# --check only says what is lacking.
 
 set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 shopt -s nullglob
 
+check=
+[[ ${1:-} != --check ]] || { check=1; shift; }
 [[ ${1:-} != -* ]] || { usage; exit; }
 (($#)) || set -- build guest
 
@@ -25,6 +28,7 @@ mapfile -t missing < <(comm -23 \
 	<(sed 's/#.*//' "${lists[@]}" | xargs -n1 | sort -u) \
 	<(dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
 ((${#missing[@]})) || exit 0
+[[ ! $check ]] || die "packages are missing; as root, run: apt-get install ${missing[*]}"
 
 echo "Installing ${missing[*]}" >&2
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0)

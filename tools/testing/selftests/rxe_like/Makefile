@@ -22,7 +22,7 @@ EXTRA_CLEAN = $(OUTPUT)/obj
 # Under -I, kselftest/ also makes "../kselftest_harness.h" resolve outside a kernel tree.
 CFLAGS += -O2 -g -Wall -MMD -MP -I. -Icommon -I$(DRIVER) -I$(DRIVER)/uapi
 CFLAGS += -isystem $(KSELFTEST) -isystem $(KSELFTEST)/kselftest
-LDLIBS += $(if $(wildcard ../../../lib/Makefile),-lrxe_like) -lrdmacm -libverbs -lpthread
+LDLIBS += -lrxe_like -lrdmacm -libverbs -lpthread
 
 OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk

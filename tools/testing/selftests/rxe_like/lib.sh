@@ -22,6 +22,11 @@ KSFT_SKIP=4
 WAIT_SECONDS=60
 IP0=192.0.2.1 IP1=192.0.2.2 IP6_0=2001:db8::1 IP6_1=2001:db8::2
 
+# The command and the library, if they were installed with the tests.
+if [[ -d $TEST_DIR/usr ]]; then
+	export PATH=$TEST_DIR/usr/bin:$PATH LD_LIBRARY_PATH=$TEST_DIR/usr/lib
+fi
+
 chosen_cases=("$@")
 
 fail()

@@ -1,0 +1,99 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Usage: lint.sh BUILD [CHECK...]
+#
+# Run every check, or these: checkpatch shellcheck flake8 mypy module tools.
+# Each is silent when it is content.
+
+set -euo pipefail
+. "$(dirname "$0")/lib.sh"
+
+CHECKS=(checkpatch shellcheck flake8 mypy module tools)
+# Advice that user space cannot take: it names the kernel's own helpers and conventions.
+KERNEL_ONLY=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES
+KERNEL_ONLY+=,PREFER_FALLTHROUGH,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,USE_NEGATIVE_ERRNO
+build=$1
+shift
+(($#)) || set -- "${CHECKS[@]}"
+
+# files PATHSPEC...: new ones too.
+files()
+{
+	git ls-files --cached --others --exclude-standard --deduplicate -- "$@" |
+		grep -vxFf <(git ls-files --deleted) || true
+}
+
+# scripts_for INTERPRETER_REGEX PATHSPEC...
+scripts_for()
+{
+	# shellcheck disable=SC2016
+	files "${@:2}" | xargs awk -v re="^#!.*$1" '$0 ~ re { print FILENAME } { nextfile }'
+}
+
+python_files()
+{
+	{ files '*.py' "$@"; scripts_for python . "$@"; } | sort -u
+}
+
+checkpatch()
+{
+	xargs -rn16 -P"$(nproc)" "$tree/scripts/checkpatch.pl" \
+		--strict --no-tree --terse --no-summary --show-types "$@" --file
+}
+
+lint_checkpatch()
+{
+	files 'rxe_like/*.[ch]' '*/kmod/*.[ch]' | checkpatch
+	files '*.[ch]' ':!rxe_like' ':!*/kmod/*' | checkpatch --ignore "$KERNEL_ONLY"
+}
+
+lint_shellcheck()
+{
+	{ files '*.sh' '*.bash'; scripts_for 'sh$' .; } | sort -u |
+		xargs -n16 -P"$(nproc)" shellcheck --format=gcc
+}
+
+lint_flake8()
+{
+	python_files | xargs -r flake8 --max-line-length=100
+}
+
+lint_mypy()
+{
+	python_files ':!tools/testing/selftests' ':!tools/testing/host' |
+		xargs -r mypy --strict --scripts-are-modules --no-error-summary --cache-dir="$build/mypy"
+}
+
+# Warnings from the compiler and from sparse go to standard error. From scratch, as neither
+# would repeat itself.
+lint_module()
+{
+	rm -rf "$build/rxe_like"
+	"$SCRIPTS/build-module.sh" "$kernel/build" "$build" rxe_like -j"$(nproc)" W=1 C=1 \
+		>"$build/module.log" 2>"$build/module.err" || echo "the module does not build"
+	grep -v 'jobserver\|forced in submake' "$build/module.err" || true
+	# Some kernels skip a sparse that they find too old.
+	grep -q ' CHECK ' "$build/module.log" || echo "sparse did not run"
+}
+
+# The C library is not annotated: be32toh() takes a plain integer, and its initializers use 0.
+lint_tools()
+{
+	files 'tools/lib/*.c' 'tools/rxe-like/*.c' 'examples/*.c' |
+		xargs -rn1 cgcc -no-compile -Wno-non-pointer-null -U__CHECKER__ \
+			-D_GNU_SOURCE -Irxe_like/uapi -Itools/lib
+}
+
+mkdir -p "$build"
+tree=$("$SCRIPTS/fetch.sh" kselftest)
+kernel=$("$SCRIPTS/fetch.sh" kernel 6.12)
+failed=()
+for check; do
+	[[ " ${CHECKS[*]} " == *" $check "* ]] || die "no check '$check'; choose from: ${CHECKS[*]}"
+	echo "  LINT    $check"
+	if ! "lint_$check" 2>&1 | tee "$build/findings" || [[ -s $build/findings ]]; then
+		failed+=("$check")
+	fi
+done
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

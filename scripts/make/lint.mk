@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# make lint [LINT='CHECK...']
+
+.PHONY: lint
+lint: setup-build setup-guest setup-lint
+	+@scripts/lint.sh $(BUILD)/lint $(LINT)
