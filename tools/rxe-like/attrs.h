@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The family's attributes, to and from their sizes on the wire. */
+#ifndef ATTRS_H
+#define ATTRS_H
+
+#include <libmnl/libmnl.h>
+
+#include "rxe_like_netlink.h"
+#include "value.h"
+
+void attr_put(struct nlmsghdr *message, enum rxe_like_attr type, uint64_t value);
+void attrs_decode(const struct nlmsghdr *message, struct json_object *object);
+
+#endif

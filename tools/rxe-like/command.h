@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef COMMAND_H
+#define COMMAND_H
+
+#include "args.h"
+#include "names.h"
+
+struct command {
+	const char *summary;
+	const char *help;
+	unsigned int options;
+	int (*run)(struct args *args);	/* returns the exit status */
+};
+
+extern const struct command doctor_command, down_command, fault_command, names_command,
+	profile_command, reason_command, set_command, show_command, top_command, up_command,
+	why_command;
+
+extern const struct names command_names, setting_names;
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Values that follow from a record's raw ones, for the sentences that need them. */
+#ifndef DERIVE_H
+#define DERIVE_H
+
+#include "value.h"
+
+void derive_connected_address(struct json_object *values, const uint64_t *raw);
+void derive_missing_qp_rights(struct json_object *values, const uint64_t *raw);
+void derive_missing_key_rights(struct json_object *values, const uint64_t *raw);
+void derive_excess(struct json_object *values, const uint64_t *raw);
+void derive_timeout(struct json_object *values, const uint64_t *raw);
+void derive_injection(struct json_object *values, const uint64_t *raw);
+
+#endif

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* rxe-like fault: rules that make a device fail, and events raised by hand. */
+#include <ctype.h>
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "device.h"
+#include "netlink.h"
+#include "number.h"
+#include "print.h"
+#include "vocabulary.h"
+
+#define TRIGGERS	(OPT(AFTER) | OPT(COUNT) | OPT(EVERY) | OPT(PROBABILITY) | OPT(SEED))
+#define ANY_RULE	(TRIGGERS | OPT(QP) | OPT(PID))
+#define TRAFFIC		(ANY_RULE | OPT(DIRECTION) | OPT(OPCODE))
+
+struct usage {
+	unsigned int allowed;
+	unsigned int needed;
+};
+
+static const struct usage action_usage[] = {
+	[RXE_LIKE_ACTION_DROP]		= { TRAFFIC },
+	[RXE_LIKE_ACTION_DELAY]		= { TRAFFIC, OPT(DELAY) },
+	[RXE_LIKE_ACTION_DUPLICATE]	= { TRAFFIC },
+	[RXE_LIKE_ACTION_REORDER]	= { TRAFFIC | OPT(DELAY) },
+	[RXE_LIKE_ACTION_CORRUPT]	= { TRAFFIC },
+	[RXE_LIKE_ACTION_RNR]		= { ANY_RULE | OPT(OPCODE) },
+	[RXE_LIKE_ACTION_COMPLETE]	= { TRAFFIC, OPT(STATUS) },
+	[RXE_LIKE_ACTION_HOLD]		= { TRAFFIC | OPT(DELAY) },
+	[RXE_LIKE_ACTION_FAIL]		= { ANY_RULE | OPT(ERRNO), OPT(VERB) },
+};
+
+static const struct usage event_usage[RXE_LIKE_EVENT_END] = {
+	[RXE_LIKE_EVENT_QP_FATAL]	= { .needed = OPT(QP) },
+	[RXE_LIKE_EVENT_CQ_FATAL]	= { OPT(QP) | OPT(CQ) },
+	[RXE_LIKE_EVENT_SRQ_FATAL]	= { .needed = OPT(QP) },
+};
+
+/* An option's value is one of @names, or whatever @parse accepts, or else a number. */
+struct conversion {
+	enum rxe_like_attr attr;
+	uint64_t min, max;
+	const struct names *names;
+	uint32_t (*parse)(const char *what, const char *text);
+};
+
+static const struct conversion conversions[OPT_END] = {
+	[OPT_QP]		= { RXE_LIKE_A_QPN, 1, MAX_QPN },
+	[OPT_CQ]		= { RXE_LIKE_A_CQN, 0, UINT32_MAX },
+	[OPT_PID]		= { RXE_LIKE_A_PID, 1, INT32_MAX },
+	[OPT_DIRECTION]		= { RXE_LIKE_A_DIRECTION, .names = &direction_names },
+	[OPT_OPCODE]		= { RXE_LIKE_A_OP, .names = &opcode_names },
+	[OPT_AFTER]		= { RXE_LIKE_A_AFTER, 0, UINT64_MAX },
+	[OPT_COUNT]		= { RXE_LIKE_A_COUNT, 1, UINT64_MAX },
+	[OPT_EVERY]		= { RXE_LIKE_A_EVERY, 1, UINT32_MAX },
+	[OPT_PROBABILITY]	= { RXE_LIKE_A_PROBABILITY, .parse = parse_probability_ppb },
+	[OPT_SEED]		= { RXE_LIKE_A_SEED, 0, UINT64_MAX },
+	[OPT_DELAY]		= { RXE_LIKE_A_DELAY_US, .parse = parse_duration_us },
+	[OPT_STATUS]		= { RXE_LIKE_A_STATUS, .names = &status_names },
+	[OPT_VERB]		= { RXE_LIKE_A_VERB, .names = &verb_names },
+	[OPT_ERRNO]		= { RXE_LIKE_A_ERRNO, .parse = parse_errno },
+};
+
+static void put_option(struct nlmsghdr *message, enum option option, const char *text)
+{
+	static const struct conversion bth_opcode = { RXE_LIKE_A_BTH_OPCODE, 0, UINT8_MAX };
+	const struct conversion *how = &conversions[option];
+	uint64_t value;
+
+	if (option == OPT_OPCODE && isdigit((unsigned char)*text))
+		how = &bth_opcode;
+	if (how->names)
+		value = name_parse(how->names, text);
+	else if (how->parse)
+		value = how->parse(option_name(option), text);
+	else
+		value = parse_number(option_name(option), text, how->min, how->max);
+	attr_put(message, how->attr, value);
+}
+
+/* Takes the last word, an action or an event, and the options that go with it. */
+static unsigned int put_kind(struct nlmsghdr *message, struct args *args, enum rxe_like_attr attr,
+			     const struct names *names, const struct usage *usage)
+{
+	unsigned int kind = name_parse(names, args_word(args));
+
+	args_check(args, name_of(names, kind), usage[kind].allowed, usage[kind].needed);
+	args_end(args);
+	attr_put(message, attr, kind);
+	for (enum option option = 0; option < OPT_END; option++)
+		if (args->value[option] && conversions[option].attr)
+			put_option(message, option, args->value[option]);
+	return kind;
+}
+
+static void print_id(struct json_object *rule)
+{
+	puts(get_text(rule, "id"));
+}
+
+static void fault_add(struct args *args, const char *device)
+{
+	struct request request;
+	struct nlmsghdr *message = request_start(&request, RXE_LIKE_CMD_FAULT_ADD);
+
+	put_kind(message, args, RXE_LIKE_A_ACTION, &action_names, action_usage);
+	if (args->value[OPT_EVERY] && args->value[OPT_PROBABILITY])
+		errx(EXIT_USAGE, "give --every or --probability, not both");
+	if (args->value[OPT_SEED] && !args->value[OPT_PROBABILITY])
+		errx(EXIT_USAGE, "--seed needs --probability");
+	print_one(json_object_array_get_idx(request_send(message, device_name(device)), 0),
+		  print_id);
+}
+
+static void fault_raise(struct args *args, const char *device)
+{
+	struct request request;
+	struct nlmsghdr *message = request_start(&request, RXE_LIKE_CMD_EVENT_RAISE);
+	unsigned int event = put_kind(message, args, RXE_LIKE_A_EVENT, &event_names, event_usage);
+
+	if (event == RXE_LIKE_EVENT_CQ_FATAL && !args->value[OPT_CQ] == !args->value[OPT_QP])
+		errx(EXIT_USAGE, "cq_fatal needs either --cq or --qp");
+	request_send(message, device_name(device));
+}
+
+static void print_rule(struct json_object *rule)
+{
+	printf("%s:", get_text(rule, "id"));
+	print_pairs(rule, "id");
+}
+
+static void fault_show(struct args *args, const char *device)
+{
+	args_check(args, "fault show", 0, 0);
+	args_end(args);
+	print_all(request_dump(RXE_LIKE_CMD_FAULT_GET, device_name(device)), print_rule);
+}
+
+static void fault_clear(struct args *args, const char *device)
+{
+	struct request request;
+	struct nlmsghdr *message = request_start(&request, RXE_LIKE_CMD_FAULT_CLEAR);
+	const char *id = args_word(args);
+
+	args_check(args, "fault clear", 0, 0);
+	args_end(args);
+	if (id)
+		attr_put(message, RXE_LIKE_A_RULE_ID,
+			 parse_number("the rule id", id, 1, UINT32_MAX));
+	request_send(message, device_name(device));
+}
+
+static const struct {
+	const char *name;
+	void (*run)(struct args *args, const char *device);
+} operations[] = {
+	{ "add", fault_add },
+	{ "show", fault_show },
+	{ "clear", fault_clear },
+	{ "raise", fault_raise },
+};
+
+static int fault(struct args *args)
+{
+	static const struct names names = { NAMES("operation", operations) };
+	unsigned int operation = name_parse(&names, args_word(args));
+
+	operations[operation].run(args, args_word(args));
+	return EXIT_SUCCESS;
+}
+
+const struct command fault_command = {
+	.summary = "make a device fail on demand",
+	.help =
+	"Usage: rxe-like fault add DEVICE ACTION [SELECTORS] [TRIGGERS]\n"
+	"       rxe-like fault show [DEVICE]\n"
+	"       rxe-like fault clear [DEVICE [ID]]\n"
+	"       rxe-like fault raise DEVICE EVENT [--qp QPN] [--cq CQN]\n"
+	"\n"
+	"Actions:\n"
+	"  drop, duplicate, corrupt       a packet\n"
+	"  delay --delay TIME             a packet, by a time such as 500us, 20ms or 2s\n"
+	"  reorder [--delay TIME]         a packet waits for the next, or for TIME (10ms)\n"
+	"  rnr                            a message finds no receive posted\n"
+	"  complete --status STATUS       a work request fails without being carried out\n"
+	"  hold [--delay TIME]            completions wait for TIME, or until a clear\n"
+	"  fail --verb VERB [--errno E]   a control-path verb fails (with ENOMEM)\n"
+	"\n"
+	"Selectors:\n"
+	"  --qp QPN, --pid PID            one QP, or one process\n"
+	"  --direction tx|rx|both         of packets; for complete and hold, the queue\n"
+	"  --opcode OPCODE                send, write, read, ack...; or a BTH opcode number\n"
+	"\n"
+	"Triggers:\n"
+	"  --after N                      let the first N pass\n"
+	"  --every N                      then fire on each Nth\n"
+	"  --probability P [--seed N]     or at random: 0.01 or 1%\n"
+	"  --count N                      at most N times\n"
+	"\n"
+	"Events: port_down port_up gid_change qp_fatal cq_fatal srq_fatal device_fatal\n"
+	"\n"
+	"'add' prints the rule's ID. 'clear' without an ID also undoes port_down.\n"
+	"'rxe-like names status' lists the statuses; likewise verb and opcode.\n"
+	"\n"
+	"Examples:\n"
+	"  rxe-like fault add rl0 drop --every 50\n"
+	"  rxe-like fault add rl0 complete --status rem_access_err --after 9 --count 1\n"
+	"  rxe-like fault add rl0 fail --verb create_cq --count 1\n"
+	"  rxe-like fault raise rl0 qp_fatal --qp 17\n",
+	.options = TRAFFIC | OPT(CQ) | OPT(DELAY) | OPT(STATUS) | OPT(VERB) | OPT(ERRNO),
+	.run = fault,
+};

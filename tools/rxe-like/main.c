@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <err.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "print.h"
+
+#define RUNNER "rxe-like-run"
+
+/* A program of its own, which also reads its own arguments. */
+static const struct command run_command = {
+	.summary = "run a program in a guest that has two connected devices",
+};
+
+static const struct {
+	const char *name;
+	const struct command *command;
+} commands[] = {
+	{ "up", &up_command },
+	{ "down", &down_command },
+	{ "show", &show_command },
+	{ "top", &top_command },
+	{ "doctor", &doctor_command },
+	{ "fault", &fault_command },
+	{ "why", &why_command },
+	{ "reason", &reason_command },
+	{ "set", &set_command },
+	{ "profile", &profile_command },
+	{ "names", &names_command },
+	{ "run", &run_command },
+};
+
+const struct names command_names = { NAMES("command", commands) };
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: rxe-like COMMAND [ARGUMENTS] [--json] [--help]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].command->summary);
+	fputs("\n"
+	      "Examples:\n"
+	      "  rxe-like up\n"
+	      "  rxe-like fault add rl0 drop --every 50\n"
+	      "  rxe-like why rl0\n"
+	      "  rxe-like set rl0 profile e810\n"
+	      "\n"
+	      "Exit status: 0 done, 1 failed, 2 bad usage, 3 not found, 4 not permitted.\n", out);
+}
+
+/* The runner gets argv[1] onwards. It is in libexec, or beside a program not yet installed. */
+static _Noreturn void exec_runner(char **argv)
+{
+	char *self = realpath("/proc/self/exe", NULL), *directory;
+
+	if (!self)
+		err(EXIT_FAILURE, "cannot find " RUNNER);
+	directory = dirname(self);
+	argv[0] = format("%s/" RUNNER, directory);
+	if (!exists(argv[0]))
+		argv[0] = format("%s/../libexec/rxe-like/" RUNNER, directory);
+	execv(argv[0], argv);
+	err(EXIT_FAILURE, "cannot run %s", argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command;
+	struct args args;
+	const char *word;
+
+	if (argc > 1 && !strcasecmp(argv[1], "run"))
+		exec_runner(argv + 1);
+	args_split(&args, argv + 1);
+	word = args_word(&args);
+	if (word && !strcasecmp(word, "help")) {
+		args.value[OPT_HELP] = "";
+		word = args_word(&args);
+	}
+	if (!word) {
+		args_check(&args, "rxe-like", 0, 0);
+		print_help(args.value[OPT_HELP] ? stdout : stderr);
+		return args.value[OPT_HELP] ? EXIT_SUCCESS : EXIT_USAGE;
+	}
+	command = commands[name_parse(&command_names, word)].command;
+	if (!command->run)
+		errx(EXIT_USAGE, "'run' must come first; try 'rxe-like run --help'");
+	if (args.value[OPT_HELP]) {
+		fputs(command->help, stdout);
+		return EXIT_SUCCESS;
+	}
+	args_check(&args, word, command->options, 0);
+	if (args.value[OPT_JSON])
+		print_as_json();
+	return command->run(&args);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Sets of names: what a user may type for a number, and what is printed for it. */
+#ifndef NAMES_H
+#define NAMES_H
+
+#include <stddef.h>
+
+#include "util.h"
+
+struct alias {
+	const char *name;
+	unsigned int value;
+};
+
+/* An entry of @table starts with its name, or with NULL. Its index is its value. */
+struct names {
+	const char *what;
+	const void *table;
+	size_t entry_size;
+	size_t count;
+	const char *prefixes[3];	/* what headers put before the names */
+	const struct alias *aliases;	/* accepted but not listed; ends with an empty one */
+};
+
+#define NAMES(kind, ...)							\
+	.what = kind, .table = __VA_ARGS__, .entry_size = sizeof(*(__VA_ARGS__)),	\
+	.count = ARRAY_SIZE(__VA_ARGS__)
+
+const char *name_of(const struct names *names, uint64_t value);
+int name_find(const struct names *names, const char *text);
+unsigned int name_parse(const struct names *names, const char *text);
+_Noreturn void name_refuse(const struct names *names, const char *text);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Requests to the module, one at a time. A refusal ends the program. */
+#ifndef NETLINK_H
+#define NETLINK_H
+
+#include "attrs.h"
+
+struct request {
+	struct nlmsghdr header;
+	char payload[1024];	/* more than any set of attributes, as none is put twice */
+};
+
+bool module_present(void);
+struct nlmsghdr *request_start(struct request *request, enum rxe_like_cmd command);
+struct json_object *request_send(struct nlmsghdr *message, const char *device);
+struct json_object *request_dump(enum rxe_like_cmd command, const char *device);
+
+#endif

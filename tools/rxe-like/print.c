@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "print.h"
+
+#define PARAGRAPH_WIDTH 76
+
+static bool json;
+
+void print_as_json(void)
+{
+	json = true;
+}
+
+static void flush(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		err(EXIT_FAILURE, "cannot write the output");
+}
+
+/* JSON takes one line, so that a stream of it can be read line by line. */
+void print_one(struct json_object *object, print_fn *as_text)
+{
+	if (json)
+		puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	else
+		as_text(object);
+	flush();
+}
+
+void print_all(struct json_object *array, print_fn *as_text)
+{
+	struct json_object *object;
+
+	if (json) {
+		print_one(array, NULL);
+		return;
+	}
+	for_each_item(object, array)
+		as_text(object);
+	flush();
+}
+
+/* Ends a line with the plain values, as ip(8) would. */
+void print_pairs(struct json_object *object, const char *except)
+{
+	json_object_object_foreach(object, key, value)
+		if (strcmp(key, except) && !json_object_is_type(value, json_type_object) &&
+		    !json_object_is_type(value, json_type_array))
+			printf(" %s %s", key, json_object_get_string(value));
+	putchar('\n');
+}
+
+/* Indented, and wrapped only for a terminal: grep wants a sentence on one line. */
+void print_paragraph(const char *text)
+{
+	bool wrap = isatty(STDOUT_FILENO);
+
+	while (*text) {
+		const char *end = text + strlen(text);
+
+		if (wrap && end - text > PARAGRAPH_WIDTH)
+			end = memrchr(text, ' ', PARAGRAPH_WIDTH) ?: end;
+		printf("    %.*s\n", (int)(end - text), text);
+		text = end + !!*end;
+	}
+}

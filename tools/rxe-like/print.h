@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef PRINT_H
+#define PRINT_H
+
+#include "value.h"
+
+typedef void print_fn(struct json_object *object);
+
+void print_as_json(void);
+void print_one(struct json_object *object, print_fn *as_text);
+void print_all(struct json_object *array, print_fn *as_text);
+void print_pairs(struct json_object *object, const char *except);
+void print_paragraph(const char *text);
+
+#endif

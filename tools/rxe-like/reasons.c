@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "derive.h"
+#include "reasons.h"
+#include "vocabulary.h"
+
+static const char *const queues[] = { "receive queue", "shared receive queue" };
+static const char *const positions[] = { "between messages", "inside the message under way" };
+static const char *const page_accesses[] = { "read", "written" };
+static const char *const outcomes[] = { "no answer", "only sequence errors" };
+
+static const struct names queue_names = { NAMES("queue", queues) };
+static const struct names position_names = { NAMES("position", positions) };
+static const struct names page_access_names = { NAMES("access", page_accesses) };
+static const struct names outcome_names = { NAMES("outcome", outcomes) };
+
+static const struct explanation TRUNCATED = {
+	"A packet of {length} bytes from {peer} was too short for its headers.",
+	"Look for something other than RoCEv2 that sends to UDP port 4791.",
+	{ { "length" } },
+};
+
+static const struct explanation BAD_ICRC = {
+	"A packet from {peer} carried the ICRC {found}, but its contents give {computed}.",
+	"Look for corruption, or for NAT or an offload that rewrites headers. If the sender is an rxe_like device, try 'rxe-like set DEVICE batch off' there.",
+	{ { "found", FORM_HEX }, { "computed", FORM_HEX } },
+};
+
+static const struct explanation BAD_OPCODE = {
+	"A packet from {peer} had the unknown BTH opcode {bth_opcode}.",
+	"The peer uses a transport or an extension that this device lacks, such as XRC.",
+	{ { "bth_opcode", FORM_HEX } },
+};
+
+static const struct explanation MALFORMED = {
+	"A packet from {peer} with BTH opcode {bth_opcode} and {length} bytes had an impossible header, length or padding.",
+	"Capture the traffic and check the sender.",
+	{ { "bth_opcode", FORM_HEX }, { "length" } },
+};
+
+static const struct explanation BAD_PKEY = {
+	"A packet from {peer} carried the P_Key {pkey}.",
+	"Use the default partition, 0xffff, at both ends.",
+	{ { "pkey", FORM_HEX } },
+};
+
+static const struct explanation NO_QP = {
+	"A packet from {peer} was for QP {dest_qp}, which does not exist.",
+	"Check the sender's dest_qp_num or remote_qpn, and that the QP was not destroyed early.",
+	{ { "dest_qp" } },
+};
+
+static const struct explanation QP_NOT_READY = {
+	"A packet from {peer} reached a QP in state {state}.",
+	"Bring the QP to RTR before its peer sends. If it is in ERR, look for an earlier failure.",
+	{ { "state", .names = &qp_state_names } },
+};
+
+static const struct explanation WRONG_TRANSPORT = {
+	"A packet from {peer} with BTH opcode {bth_opcode} reached a QP of type {type}.",
+	"Give both QPs the same type, and check the QP number that the sender uses.",
+	{ { "bth_opcode", FORM_HEX }, { "type", .names = &qp_type_names } },
+};
+
+static const struct explanation WRONG_PEER = {
+	"A packet from {peer} reached a QP that is connected to {connected}.",
+	"Each end's dgid must be the GID at the other end's sgid_index.",
+	.derive = derive_connected_address,
+};
+
+static const struct explanation BAD_QKEY = {
+	"A datagram from {peer} carried the Q_Key {found}, but the QP has {expected}.",
+	"Set the sender's remote_qkey to the receiver's qkey.",
+	{ { "found", FORM_HEX }, { "expected", FORM_HEX } },
+};
+
+static const struct explanation PORT_DOWN = {
+	"A packet was dropped because the port is down.",
+	"Bring the netdev up, or undo an injected port_down with 'rxe-like fault clear'.",
+};
+
+static const struct explanation PSN_AHEAD = {
+	"A request from {peer} had PSN {found}, ahead of the expected {expected}.",
+	"Packets were lost or reordered. If none ever arrives, make rq_psn equal to the peer's sq_psn.",
+	{ { "found" }, { "expected" } },
+};
+
+static const struct explanation PSN_BEHIND = {
+	"A request from {peer} had PSN {found}, behind the expected {expected}, and was never carried out.",
+	"Make rq_psn equal to the peer's sq_psn.",
+	{ { "found" }, { "expected" } },
+};
+
+static const struct explanation RESULT_FORGOTTEN = {
+	"{peer} repeated the read or atomic with PSN {psn}, whose result is no longer kept.",
+	"Keep the peer's max_rd_atomic at or below this QP's max_dest_rd_atomic.",
+	{ { "psn" } },
+};
+
+static const struct explanation NO_RECEIVE = {
+	"A message from {peer} found no receive posted on the {queue}.",
+	"Post receives before the peer sends, and replace them as they complete.",
+	{ { "queue", .names = &queue_names } },
+};
+
+static const struct explanation OPCODE_SEQUENCE = {
+	"A packet from {peer} with BTH opcode {bth_opcode} cannot come {position}.",
+	"The sender broke the order of first, middle and last packets, or two QPs send to this one.",
+	{ { "bth_opcode", FORM_HEX }, { "position", .names = &position_names } },
+};
+
+static const struct explanation MTU_MISMATCH = {
+	"A packet from {peer} carried {payload} bytes, but the QP's path MTU is {path_mtu}.",
+	"Give both QPs the same path_mtu.",
+	{ { "payload" }, { "path_mtu" } },
+};
+
+static const struct explanation WRITE_LENGTH = {
+	"A write from {peer} carried {carried} bytes, but announced {announced}.",
+	"Give both QPs the same path_mtu. If they have it, capture the traffic and check the sender.",
+	{ { "carried" }, { "announced" } },
+};
+
+static const struct explanation RECEIVE_TOO_SMALL = {
+	"A message of at least {length} bytes from {peer} met a receive of {size} bytes.",
+	"Post larger receives. On a UD QP the GRH takes the first 40 bytes.",
+	{ { "length" }, { "size" } },
+};
+
+static const struct explanation QP_ACCESS = {
+	"A request from {peer} needs the right {missing}, but the QP grants {granted}.",
+	"Add the right to qp_access_flags when the QP goes to INIT.",
+	{ { "needed", FORM_BITS, &access_names }, { "granted", FORM_BITS, &access_names } },
+	.derive = derive_missing_qp_rights,
+};
+
+static const struct explanation TOO_MANY_READS = {
+	"{peer} had more reads and atomics in flight than the QP's max_dest_rd_atomic of {max_dest_rd_atomic}.",
+	"Raise max_dest_rd_atomic (responder_resources in rdma_cm), or lower the peer's max_rd_atomic.",
+	{ { "max_dest_rd_atomic" } },
+};
+
+static const struct explanation MISALIGNED = {
+	"An atomic operation named the address {address}, which is not 8-byte aligned in memory.",
+	"Align the word, and give its region an iova with the same alignment as its address.",
+	{ { "address", FORM_HEX } },
+};
+
+static const struct explanation UNSUPPORTED_REQUEST = {
+	"{peer} sent a request with BTH opcode {bth_opcode}, which the device does not carry out.",
+	"Check atomic_cap and the device's profile before using the operation.",
+	{ { "bth_opcode", FORM_HEX } },
+};
+
+static const struct explanation KEY_UNKNOWN = {
+	"No region or window has the key {key}.",
+	"Check that the key was exchanged whole and in the right byte order, and that its region is still registered.",
+	{ { "key", FORM_HEX } },
+};
+
+static const struct explanation KEY_INVALID = {
+	"The key {key} has been invalidated, or was never bound.",
+	"Bind or register it before use, and invalidate it only after the last access.",
+	{ { "key", FORM_HEX } },
+};
+
+static const struct explanation KEY_OTHER_PD = {
+	"The key {key} belongs to another protection domain than the QP.",
+	"Register the memory in the QP's protection domain.",
+	{ { "key", FORM_HEX } },
+};
+
+static const struct explanation KEY_OTHER_QP = {
+	"The window with key {key} is bound to QP {bound_qp}.",
+	"Use a type 2 window only through the QP that bound it.",
+	{ { "key", FORM_HEX }, { "bound_qp" } },
+};
+
+static const struct explanation KEY_ACCESS = {
+	"The key {key} lacks the right {missing}; it grants {granted}.",
+	"Add the right when the region is registered or the window is bound.",
+	{ { "key", FORM_HEX }, { "needed", FORM_BITS, &access_names },
+	  { "granted", FORM_BITS, &access_names } },
+	.derive = derive_missing_key_rights,
+};
+
+static const struct explanation KEY_RANGE = {
+	"An access of {length} bytes at {address} reaches {excess} bytes {past_or_before} the region of key {key}, which has {size} bytes at {start}.",
+	"Check the address and the length, or register a larger region.",
+	{ { "key", FORM_HEX }, { "address", FORM_HEX }, { "length" }, { "start", FORM_HEX },
+	  { "size" } },
+	.derive = derive_excess,
+};
+
+static const struct explanation KEY_PERMANENT = {
+	"The key {key} cannot be invalidated.",
+	"Invalidate only type 2 windows and fast-registration regions.",
+	{ { "key", FORM_HEX } },
+};
+
+static const struct explanation KEY_IN_USE = {
+	"The key {key} is still valid, so it cannot be bound or registered again.",
+	"Invalidate it first.",
+	{ { "key", FORM_HEX } },
+};
+
+static const struct explanation PAGE_FAULT = {
+	"The page at {address} in the on-demand region of key {key} cannot be {access}.",
+	"Keep the memory mapped, with that permission, for as long as requests use it.",
+	{ { "key", FORM_HEX }, { "address", FORM_HEX }, { "access", .names = &page_access_names } },
+};
+
+static const struct explanation WR_OPCODE = {
+	"A work request had the opcode {opcode}, which this {type} QP cannot carry out.",
+	"Check the opcode against the QP's type, and atomics against the device's atomic_cap.",
+	{ { "opcode", .names = &wr_opcode_names }, { "type", .names = &qp_type_names } },
+};
+
+static const struct explanation WR_SGE_COUNT = {
+	"A work request had {count} SGEs, but its queue allows {limit}.",
+	"Ask for more SGEs when the QP or SRQ is created.",
+	{ { "count" }, { "limit" } },
+};
+
+static const struct explanation WR_INLINE = {
+	"A work request had {length} bytes of inline data, but at most {limit} are allowed.",
+	"Ask for a larger max_inline_data, and use IBV_SEND_INLINE only on sends and writes.",
+	{ { "length" }, { "limit" } },
+};
+
+static const struct explanation WR_LENGTH = {
+	"A work request had {length} bytes, but must have from {least} to {most}.",
+	"A datagram must fit the port's MTU, an atomic takes 8 bytes, and no message may pass max_msg_sz.",
+	{ { "length" }, { "least" }, { "most" } },
+};
+
+static const struct explanation WR_AH = {
+	"A datagram named the address handle {ah}, which is not in the QP's protection domain.",
+	"Create the handle in that domain, and keep it until the send completes.",
+	{ { "ah" } },
+};
+
+static const struct explanation WR_TOO_EARLY = {
+	"A send request was posted to a QP in state {state}.",
+	"Bring the QP to RTS first.",
+	{ { "state", .names = &qp_state_names } },
+};
+
+static const struct explanation WR_NO_READS = {
+	"A work request had the opcode {opcode}, but the QP's max_rd_atomic is 0.",
+	"Set max_rd_atomic (initiator_depth in rdma_cm) to 1 or more.",
+	{ { "opcode", .names = &wr_opcode_names } },
+};
+
+static const struct explanation WR_BIND = {
+	"The window with key {key} cannot be bound with the new key {new_key} and the rights {access}.",
+	"The new key may differ only in its low 8 bits, and the request must suit the window's type.",
+	{ { "key", FORM_HEX }, { "new_key", FORM_HEX }, { "access", FORM_BITS, &access_names } },
+};
+
+static const struct explanation FLUSHED = {
+	"The request was flushed because its QP is in error.",
+	"Look at the first completion that failed, or run 'rxe-like why'.",
+};
+
+static const struct explanation RETRY_EXCEEDED = {
+	"PSN {psn} got {outcome} from {peer}, and the retries are used up (retry_cnt {retry_cnt}, timeout {timeout}: {timeout_us} us each).",
+	"Check that the peer's QP exists and is in RTR or RTS, that GIDs, QP numbers and PSNs match, and that UDP port 4791 is open. 'rxe-like why' at the peer may know more.",
+	{ { "retry_cnt" }, { "timeout" }, { "psn" }, { "outcome", .names = &outcome_names } },
+	.derive = derive_timeout,
+};
+
+static const struct explanation RNR_RETRY_EXCEEDED = {
+	"{peer} had no receive for PSN {psn}, and the retries are used up (rnr_retry {rnr_retry}).",
+	"Post receives earlier at the peer, or raise rnr_retry: 7 retries for ever.",
+	{ { "rnr_retry" }, { "psn" } },
+};
+
+static const struct explanation PEER_INVALID_REQUEST = {
+	"{peer} refused the {opcode} with PSN {psn} as invalid.",
+	"Look for a receive that is too small, path MTUs that differ, or too many reads in flight. 'rxe-like why' at the peer tells which.",
+	{ { "psn" }, { "opcode", .names = &wr_opcode_names } },
+};
+
+static const struct explanation PEER_ACCESS = {
+	"{peer} refused the {opcode} of {length} bytes at {address} with the key {key} (PSN {psn}).",
+	"Check the key, the range, and the rights of the peer's region and QP. 'rxe-like why' at the peer tells which.",
+	{ { "psn" }, { "opcode", .names = &wr_opcode_names }, { "key", FORM_HEX },
+	  { "address", FORM_HEX }, { "length" } },
+};
+
+static const struct explanation PEER_OPERATION = {
+	"{peer} could not carry out the {opcode} with PSN {psn}.",
+	"The fault is at the peer, often a receive with a bad lkey. 'rxe-like why' there tells more.",
+	{ { "psn" }, { "opcode", .names = &wr_opcode_names } },
+};
+
+static const struct explanation BAD_RESPONSE = {
+	"A response from {peer} with BTH opcode {bth_opcode}, PSN {psn} and {payload} bytes does not fit its request (path MTU {path_mtu}).",
+	"Give both QPs the same path_mtu. If they have it, capture the traffic and check the peer.",
+	{ { "bth_opcode", FORM_HEX }, { "psn" }, { "payload" }, { "path_mtu" } },
+};
+
+static const struct explanation STRAY_RESPONSE = {
+	"{peer} answered PSN {psn}, but nothing from PSN {next_psn} on has been sent.",
+	"Make sq_psn equal to the peer's rq_psn, and start a reused QP from a fresh PSN.",
+	{ { "psn" }, { "next_psn" } },
+};
+
+static const struct explanation NO_ROUTE = {
+	"There is no route to {peer} ({errno}).",
+	"Check the destination GID and sgid_index, then 'ip route get' in the namespace of the source address.",
+	{ { "errno", FORM_ERRNO } },
+};
+
+static const struct explanation ROUTE_MTU = {
+	"A packet of {length} bytes does not fit the route to {peer}, whose MTU is {mtu}.",
+	"Lower path_mtu, or raise the MTU of the netdev and the route.",
+	{ { "length" }, { "mtu" } },
+};
+
+static const struct explanation CQ_OVERRUN = {
+	"CQ {cq} overflowed its {capacity} entries.",
+	"Make the CQ as large as all the queues that feed it, or poll it sooner.",
+	{ { "cq" }, { "capacity" } },
+};
+
+static const struct explanation LIMIT = {
+	"A program needed {asked} of {limit}, but the device allows {allowed}.",
+	"Stay within what ibv_query_device() reports. 'rxe-like set DEVICE' shows all the limits.",
+	{ { "limit", .names = &limit_names }, { "asked" }, { "allowed" } },
+};
+
+static const struct explanation QP_TRANSITION = {
+	"A QP cannot go from {from} to {to} with the attribute mask {mask}.",
+	"ibv_modify_qp(3) lists the attributes that each step needs and allows.",
+	{ { "from", .names = &qp_state_names }, { "to", .names = &qp_state_names },
+	  { "mask", FORM_HEX } },
+};
+
+static const struct explanation INJECTED = {
+	"Injected fault: {effect}.",
+	"'rxe-like fault show' lists the rules and 'rxe-like fault clear' removes them.",
+	.derive = derive_injection,
+};
+
+/* A reason without an explanation does not compile. */
+#define REASON(number, id, name) \
+	[number] = { name, &(id) },
+
+static const struct {
+	const char *name;
+	const struct explanation *explanation;
+} reasons[] = { RXE_LIKE_REASONS(REASON) };
+
+const struct names reason_names = { NAMES("reason", reasons), { "RXE_LIKE_REASON_" } };
+
+const struct explanation *explanation_of(uint64_t reason)
+{
+	static const struct explanation unknown = {
+		"The module gave the reason {vendor_err}, which this command does not know.",
+		"Install the command that came with the module.",
+	};
+
+	return name_of(&reason_names, reason) ? reasons[reason].explanation : &unknown;
+}

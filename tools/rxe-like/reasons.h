@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What each reason means, and what to do about it. */
+#ifndef REASONS_H
+#define REASONS_H
+
+#include "rxe_like_reason.h"
+#include "value.h"
+
+struct explanation {
+	/* {key} stands for one of @values, one that @derive adds, or one of the record's own. */
+	const char *sentence;
+	const char *remedy;
+	struct field values[RXE_LIKE_REASON_VALUES];
+	void (*derive)(struct json_object *values, const uint64_t *raw);
+};
+
+extern const struct names reason_names;
+
+const struct explanation *explanation_of(uint64_t reason);
+
+#endif

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* rxe-like show: devices and their QPs. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "device.h"
+#include "print.h"
+
+static void print_device(struct json_object *device)
+{
+	struct json_object *qp;
+
+	printf("%s:", get_text(device, "device"));
+	print_pairs(device, "device");
+	for_each_item(qp, json_object_object_get(device, "qps")) {
+		printf("    qp %s:", get_text(qp, "qp"));
+		print_pairs(qp, "qp");
+	}
+}
+
+static int show(struct args *args)
+{
+	const char *name = args_word(args);
+
+	args_end(args);
+	print_all(device_survey(name ? device_name(name) : NULL), print_device);
+	return EXIT_SUCCESS;
+}
+
+const struct command show_command = {
+	.summary = "list devices and QPs",
+	.help =
+	"Usage: rxe-like show [DEVICE]\n"
+	"\n"
+	"Without CAP_NET_ADMIN, other users' QPs are left out.\n"
+	"\n"
+	"Example:\n"
+	"  rxe-like show rl0 --json\n",
+	.run = show,
+};

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* rxe-like why and rxe-like reason: failures in words. */
+#include <ctype.h>
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "command.h"
+#include "device.h"
+#include "netlink.h"
+#include "number.h"
+#include "print.h"
+#include "reasons.h"
+
+#define FOLLOW_INTERVAL_US 100000
+
+/* A value that is not at hand appears as its key in capitals. */
+static void fill_in(FILE *out, const char *key, struct json_object *record)
+{
+	const char *text = get_text(json_object_object_get(record, "values"), key) ?:
+			   get_text(record, key);
+
+	if (text)
+		fputs(text, out);
+	while (!text && *key)
+		fputc(toupper(*key++), out);
+}
+
+static void put_sentence(struct json_object *record, const char *pattern)
+{
+	char *copy = format("%s", pattern), *rest = copy, *sentence;
+	size_t size;
+	FILE *out = open_memstream(&sentence, &size);
+
+	if (!out)
+		err(EXIT_FAILURE, NULL);
+	fputs(strsep(&rest, "{"), out);
+	while (rest) {
+		fill_in(out, strsep(&rest, "}"), record);
+		fputs(strsep(&rest, "{"), out);
+	}
+	fclose(out);
+	put_text(record, "message", sentence);
+	free(sentence);
+	free(copy);
+}
+
+static void put_words(struct json_object *record)
+{
+	uint64_t reason = get_number(record, "vendor_err");
+
+	put_text(record, "reason", name_of(&reason_names, reason) ?: "unknown");
+	put_sentence(record, explanation_of(reason)->sentence);
+	put_text(record, "remedy", explanation_of(reason)->remedy);
+}
+
+static void name_values(struct json_object *record)
+{
+	const struct explanation *explanation = explanation_of(get_number(record, "vendor_err"));
+	struct json_object *numbers = json_object_object_get(record, "values");
+	struct json_object *values = json_object_new_object();
+	uint64_t raw[RXE_LIKE_REASON_VALUES];
+
+	for (size_t i = 0; i < ARRAY_SIZE(raw); i++) {
+		raw[i] = json_object_get_uint64(json_object_array_get_idx(numbers, i));
+		if (explanation->values[i].key)
+			put_field(values, &explanation->values[i], raw[i]);
+	}
+	if (explanation->derive)
+		explanation->derive(values, raw);
+	json_object_object_add(record, "values", values);
+}
+
+/* The records after *@seq, which moves on; only those of @qp unless that is 0. */
+static struct json_object *fetch(const char *device, uint64_t *seq, uint32_t qp)
+{
+	struct request request;
+	struct nlmsghdr *message = request_start(&request, RXE_LIKE_CMD_WHY_GET);
+	struct json_object *records, *chosen = json_object_new_array();
+	struct json_object *record;
+
+	attr_put(message, RXE_LIKE_A_SEQ, *seq);
+	records = request_send(message, device);
+	for_each_item(record, records) {
+		*seq = get_number(record, "seq");
+		if (qp && get_number(record, "qp") != qp)
+			continue;
+		name_values(record);
+		put_words(record);
+		json_object_array_add(chosen, json_object_get(record));
+	}
+	json_object_put(records);
+	return chosen;
+}
+
+static void print_words(struct json_object *record)
+{
+	print_paragraph(get_text(record, "message"));
+	print_paragraph(get_text(record, "remedy"));
+}
+
+static void print_record(struct json_object *record)
+{
+	static const char *const keys[] = { "vendor_err", "qp", "pid", "comm", "peer", "peer_qp" };
+	uint64_t ns = get_number(record, "time_ns");
+	time_t seconds = ns / NSEC_PER_SEC;
+	char clock[32];
+
+	strftime(clock, sizeof(clock), "%F %T", localtime(&seconds));
+	printf("%s.%03d %s:", clock, (int)(ns % NSEC_PER_SEC / NSEC_PER_MSEC),
+	       get_text(record, "reason"));
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (get_text(record, keys[i]))
+			printf(" %s %s", keys[i], get_text(record, keys[i]));
+	if (get_number(record, "times") > 1)
+		printf(" (%s times)", get_text(record, "times"));
+	putchar('\n');
+	print_words(record);
+}
+
+static _Noreturn void follow(const char *device, uint64_t seq, uint32_t qp)
+{
+	struct json_object *record;
+
+	for (;;) {
+		struct json_object *records = fetch(device, &seq, qp);
+
+		for_each_item(record, records)
+			print_one(record, print_record);
+		json_object_put(records);
+		sleep_us(FOLLOW_INTERVAL_US);
+	}
+}
+
+static int why(struct args *args)
+{
+	uint64_t seq = args_number(args, OPT_SINCE, 0, UINT64_MAX);
+	uint32_t qp = args_number(args, OPT_QP, 1, MAX_QPN);
+	const char *device = args_word(args);
+
+	args_end(args);
+	device = device_name(device);
+	if (args->value[OPT_FOLLOW])
+		follow(device, seq, qp);
+	print_all(fetch(device, &seq, qp), print_record);
+	return EXIT_SUCCESS;
+}
+
+const struct command why_command = {
+	.summary = "explain recent failures",
+	.help =
+	"Usage: rxe-like why [DEVICE] [--follow] [--qp QPN] [--since N]\n"
+	"\n"
+	"Lists recent failures, newest last, each with its values and the likely remedy.\n"
+	"\n"
+	"  --follow     keep printing failures as they happen\n"
+	"  --qp QPN     only those of one QP, which need not exist any more\n"
+	"  --since N    only those since 'rxe-like show' counted N failures\n"
+	"\n"
+	"Examples:\n"
+	"  rxe-like why rl0\n"
+	"  rxe-like why rl0 --follow --json\n",
+	.options = OPT(FOLLOW) | OPT(QP) | OPT(SINCE),
+	.run = why,
+};
+
+static struct json_object *describe(unsigned int reason)
+{
+	struct json_object *record = json_object_new_object();
+
+	put_number(record, "vendor_err", reason);
+	put_words(record);
+	return record;
+}
+
+static void print_reason(struct json_object *record)
+{
+	printf("%s: vendor_err %s (%#x)\n", get_text(record, "reason"),
+	       get_text(record, "vendor_err"), (unsigned int)get_number(record, "vendor_err"));
+	print_words(record);
+}
+
+static unsigned int parse_reason(const char *text)
+{
+	uint64_t number;
+
+	if (!isdigit((unsigned char)*text))
+		return name_parse(&reason_names, text);
+	number = parse_number("vendor_err", text, 1, RXE_LIKE_REASON_END - 1);
+	if (!name_of(&reason_names, number))
+		name_refuse(&reason_names, text);
+	return number;
+}
+
+static int reason(struct args *args)
+{
+	struct json_object *all = json_object_new_array();
+	const char *text = args_word(args);
+
+	args_end(args);
+	if (text) {
+		print_one(describe(parse_reason(text)), print_reason);
+		return EXIT_SUCCESS;
+	}
+	for (unsigned int number = 0; number < reason_names.count; number++)
+		if (name_of(&reason_names, number))
+			json_object_array_add(all, describe(number));
+	print_all(all, print_reason);
+	return EXIT_SUCCESS;
+}
+
+const struct command reason_command = {
+	.summary = "look up a completion's vendor_err",
+	.help =
+	"Usage: rxe-like reason [NUMBER | NAME]\n"
+	"\n"
+	"Explains one reason, or all. It needs no device; 'rxe-like why' has the values.\n"
+	"\n"
+	"Examples:\n"
+	"  rxe-like reason 0x53\n"
+	"  rxe-like reason key_range\n",
+	.run = reason,
+};
