@@ -166,6 +166,7 @@ make_initramfs()
 	[[ -f $busybox ]] || busybox=/bin/busybox
 	mkdir -p "$dir"/{bin,modules}
 	cp "$busybox" "$dir/bin/busybox"
+	ln -s busybox "$dir/bin/sh"
 	cp "$SCRIPTS/guest/init" "$dir/init"
 	while read -r module; do
 		cp "$module" "$dir/modules/$((n++))-${module##*/}"

@@ -17,7 +17,6 @@ TEST_PROGS := $(wildcard *_test.sh)
 TEST_GEN_FILES := bin helpers examples
 TEST_FILES := $(filter-out $(TEST_PROGS),$(wildcard *.sh *.py *.tsv)) slow
 TEST_FILES += $(wildcard ../../../../scripts/modprobe.d/*.conf)
-EXTRA_CLEAN = $(OUTPUT)/obj
 
 # Under -I, kselftest/ also makes "../kselftest_harness.h" resolve outside a kernel tree.
 CFLAGS += -O2 -g -Wall -MMD -MP -I. -Icommon -I$(DRIVER) -I$(DRIVER)/uapi
@@ -28,10 +27,15 @@ OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
 
 COMMON := $(OUTPUT)/obj/common.a
+HELPERS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard helpers/*.c))
+EXAMPLE_PROGS := $(patsubst $(EXAMPLES)/%.c,$(OUTPUT)/examples/%,$(wildcard $(EXAMPLES)/*.c))
+
+# $(OUTPUT)/helpers may be the directory of their sources, which lib.mk would remove.
+override CLEAN = $(RM) -r $(TEST_GEN_PROGS) $(HELPERS) $(EXAMPLE_PROGS) $(OUTPUT)/bin $(OUTPUT)/obj
 
 $(OUTPUT)/bin: $(HARNESS_TESTS:%=$(OUTPUT)/bin/%)
-$(OUTPUT)/helpers: $(patsubst %.c,$(OUTPUT)/%,$(wildcard helpers/*.c))
-$(OUTPUT)/examples: $(patsubst $(EXAMPLES)/%.c,$(OUTPUT)/examples/%,$(wildcard $(EXAMPLES)/*.c))
+$(OUTPUT)/helpers: $(HELPERS)
+$(OUTPUT)/examples: $(EXAMPLE_PROGS)
 $(TEST_GEN_FILES):
 	@mkdir -p $@
 

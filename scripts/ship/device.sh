@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# In a guest: what must hold before an installation, with it, and after its removal.
+
+. "$(dirname "${BASH_SOURCE[0]}")/../../tools/testing/selftests/rxe_like/lib.sh"
+
+expect_nothing_of_ours()
+{
+	expect_failure modinfo rxe_like
+	expect_eq "$(find "$@" "/lib/modules/$(uname -r)/" -name '*rxe[-_]like*')" "" "files of ours"
+}
+
+expect_working_device()
+{
+	local address server
+
+	address=$(rxe-like up --json | sed -n 's/.*"address": *"\([^"]*\)".*/\1/p')
+	spawn timeout 120 rping -s -V -C 3 -a "$address" -p 18515
+	server=$!
+	wait_for cm_listening 18515
+	timeout 120 rping -c -v -V -C 3 -a "$address" -p 18515
+	wait "$server"
+	pkg-config --libs librxe_like
+	rxe-like down
+	modprobe -r rxe_like
+}
