@@ -51,17 +51,14 @@ static void print_help(FILE *out)
 	      "Exit status: 0 done, 1 failed, 2 bad usage, 3 not found, 4 not permitted.\n", out);
 }
 
-/* The runner gets argv[1] onwards. It is in libexec, or beside a program not yet installed. */
+/* The runner gets argv[1] onwards. It is installed beside this program. */
 static _Noreturn void exec_runner(char **argv)
 {
-	char *self = realpath("/proc/self/exe", NULL), *directory;
+	char *self = realpath("/proc/self/exe", NULL);
 
 	if (!self)
 		err(EXIT_FAILURE, "cannot find " RUNNER);
-	directory = dirname(self);
-	argv[0] = format("%s/" RUNNER, directory);
-	if (!exists(argv[0]))
-		argv[0] = format("%s/../libexec/rxe-like/" RUNNER, directory);
+	argv[0] = format("%s/" RUNNER, dirname(self));
 	execv(argv[0], argv);
 	err(EXIT_FAILURE, "cannot run %s", argv[0]);
 }
