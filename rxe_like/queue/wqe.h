@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Work requests. A slot in a ring can change at any moment, so each field is
+ * read once into a private copy, and only the copy is checked and used.
+ */
+#ifndef RL_QUEUE_WQE_H
+#define RL_QUEUE_WQE_H
+
+#include <linux/list.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_user_rxe.h>
+
+#include "core/reason.h"
+#include "uapi/rxe_like_abi.h"
+#include "wire/packet.h"
+
+enum rl_wr_flags {
+	RL_WR_ANSWERED		= BIT(0),	/* only its own response completes it */
+	RL_WR_SCATTERS		= BIT(1),	/* its SGEs receive that response */
+	RL_WR_KERNEL_ONLY	= BIT(2),
+	RL_WR_SOLICITS		= BIT(3),	/* it consumes a receive */
+};
+
+struct rl_wqe;
+struct rl_wqe_rules;
+
+/* One row of the table of work request opcodes. */
+struct rl_wr_type {
+	bool (*parse)(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
+		      const struct rl_wqe_rules *rules, struct rl_why *why);
+	u8 kind;		/* enum rxe_like_op */
+	u8 flags;
+	u8 qp_types;		/* a bit for each enum ib_qp_type */
+	u8 cqe_opcode;
+	u8 bth_opcode[4];	/* by position: RL_FIRST, RL_LAST, both or neither */
+};
+
+/* What one send queue accepts. */
+struct rl_wqe_rules {
+	u32 max_sge;
+	u32 max_inline;
+	u32 max_length;
+	u8 qp_type;
+	bool kernel;
+	bool atomics;
+};
+
+struct rl_wqe {
+	struct list_head link;
+	const struct rl_wr_type *type;	/* never NULL, even if the request is invalid */
+	u64 wr_id;
+	u64 remote_addr;
+	u32 rkey;
+	u32 imm;			/* in host order, or the key to invalidate */
+	u32 length;
+	u32 opcode;
+	u32 first_psn;
+	u32 psns;			/* 0 for a local operation */
+	u8 send_flags;
+	u8 num_sge;			/* with none, the payload is in data */
+	u8 status;			/* enum ib_wc_status, once it has failed */
+	u8 reason;
+	bool started;
+	union {
+		struct rl_atomic atomic;
+		u32 flush;		/* enum rl_feth */
+		struct {
+			u32 ah;
+			u32 qpn;
+			u32 qkey;
+		} ud;
+		struct {		/* also a fast registration; rkey is the new key */
+			u64 length;
+			u32 lkey;
+			u32 window;
+			u32 access;
+		} bind;
+	};
+	union {
+		DECLARE_FLEX_ARRAY(struct rxe_sge, sge);
+		DECLARE_FLEX_ARRAY(u8, data);
+	};
+};
+
+/* wr.flush of struct rxe_send_wr, which not every kernel's header has. */
+struct rl_flush_wr {
+	u64 remote_addr;
+	u32 length;
+	u32 rkey;
+	u8 type;
+	u8 level;
+};
+
+struct rl_recv {
+	u64 wr_id;
+	u32 wqe_offset;
+	u32 length;
+	u32 num_sge;
+	struct rxe_sge sge[];
+};
+
+/* The bytes that follow a slot's or a copy's fixed part. Masked operands always fit. */
+static inline size_t rl_wqe_room(u32 max_sge, u32 max_inline)
+{
+	return max3(max_sge * sizeof(struct rxe_sge), (size_t)max_inline,
+		    sizeof(struct rxe_like_masked_operands));
+}
+
+const struct rl_wr_type *rl_wr_type(u32 opcode, const struct rl_wqe_rules *rules);
+bool rl_wqe_parse(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
+		  const struct rl_wqe_rules *rules, struct rl_why *why);
+bool rl_recv_parse(struct rl_recv *recv, const struct rxe_recv_wqe *slot, u32 max_sge,
+		   struct rl_why *why);
+
+#endif /* RL_QUEUE_WQE_H */

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A RoCEv2 packet from the BTH on, and the plain struct that it is parsed into. */
+#ifndef RL_WIRE_PACKET_H
+#define RL_WIRE_PACKET_H
+
+#include "uapi/rxe_like_reason.h"
+#include "wire/opcode.h"
+
+#define RL_QPN_MASK		0xffffffU
+#define RL_MULTICAST_QPN	0xffffffU
+#define RL_DEFAULT_PKEY		0xffff
+
+/* The AETH's syndrome: a class, and five bits whose meaning depends on it. */
+enum rl_syndrome {
+	RL_AETH_VALUE		= 0x1f,
+	RL_AETH_CLASS		= 0x60,
+	RL_AETH_ACK		= 0x00,
+	RL_AETH_RNR		= 0x20,
+	RL_AETH_NAK		= 0x60,
+
+	RL_ACK_NO_CREDITS	= RL_AETH_ACK | 0x1f,
+	RL_NAK_SEQUENCE		= RL_AETH_NAK | 0,
+	RL_NAK_INVALID		= RL_AETH_NAK | 1,
+	RL_NAK_ACCESS		= RL_AETH_NAK | 2,
+	RL_NAK_OPERATION	= RL_AETH_NAK | 3,
+};
+
+enum rl_feth {
+	RL_FETH_GLOBAL		= BIT(0),
+	RL_FETH_PERSISTENT	= BIT(1),
+	RL_FETH_TYPE		= 0x0f,
+	RL_FETH_WHOLE_REGION	= BIT(4),
+	RL_FETH_LEVEL		= 0x30,
+};
+
+/* Named as in struct ib_atomic_wr. A plain atomic is one with trivial masks. */
+struct rl_atomic {
+	u64 compare_add;
+	u64 compare_add_mask;
+	u64 swap;
+	u64 swap_mask;
+};
+
+/* Only the fields of the headers that the opcode carries mean anything. */
+struct rl_packet {
+	u8 opcode;
+	bool solicited;
+	bool ack_req;
+	u8 syndrome;		/* AETH */
+	u16 pkey;
+	u32 dest_qpn;
+	u32 psn;
+	u32 payload_len;	/* without the padding */
+	u32 msn;		/* AETH */
+	u32 qkey;		/* DETH */
+	u32 src_qpn;		/* DETH */
+	u32 flush;		/* FETH */
+	u32 imm;		/* the immediate in host order, or the IETH's key */
+	u32 dma_len;		/* RETH */
+	u32 rkey;		/* RETH, AtomicETH */
+	u64 va;			/* RETH, AtomicETH */
+	u64 original;		/* AtomicAckETH */
+	struct rl_atomic atomic;
+};
+
+static inline const struct rl_opcode *rl_packet_op(const struct rl_packet *pkt)
+{
+	return &rl_opcodes[pkt->opcode];
+}
+
+static inline u32 rl_packet_pad(const struct rl_packet *pkt)
+{
+	return -pkt->payload_len & 3;
+}
+
+/* From the BTH to the ICRC, both included. */
+static inline u32 rl_packet_len(const struct rl_packet *pkt)
+{
+	return rl_packet_op(pkt)->header_len + pkt->payload_len + rl_packet_pad(pkt) + RL_ICRC_LEN;
+}
+
+static inline bool rl_is_fetch_add(u8 opcode)
+{
+	return opcode == RL_FETCH_ADD || opcode == RL_MASKED_FETCH_ADD;
+}
+
+enum rxe_like_reason rl_packet_parse(struct rl_packet *pkt, const u8 *data, u32 len);
+void rl_packet_build(const struct rl_packet *pkt, u8 *data);
+u8 rl_atomic_opcode(u8 masked_opcode, const struct rl_atomic *atomic);
+
+#endif /* RL_WIRE_PACKET_H */
