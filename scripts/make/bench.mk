@@ -20,7 +20,7 @@ bench-workload: setup-bench stage
 $(SIW): | setup-build setup-guest
 	@mkdir -p $(@D)
 	@cp -Rsf "$$(scripts/fetch.sh source)/drivers/infiniband/sw/siw/." $(@D)
-	+@$(MAKE) -sC $(GUEST_KDIR) M=$(@D) CONFIG_RDMA_SIW=m CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	+@$(MAKE) -sC $(GUEST_KDIR) M=$(@D) CONFIG_RDMA_SIW=m modules
 
 # The source at hand is that of 6.12.
 ifeq ($(KERNEL),6.12)

@@ -7,7 +7,7 @@
 
 #include "bench.h"
 
-/* The least depth of a send queue: room for sends whose acknowledgement is still to come. */
+/* The least depth of a send queue: room for sends whose ACK is still to come. */
 #define MIN_SEND_DEPTH 15
 
 struct end {

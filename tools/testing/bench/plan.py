@@ -16,10 +16,10 @@ UDP_WORKLOADS = {
     ("udp", "write"): "udp-stream",
     ("udp-gso", "write"): "udp-segmented-stream",
 }
-# Events keep the two spinning processes from starving the driver's threads.
+PERFTEST_SECONDS = 4
 PERFTEST = {
-    "round-trip": ["ib_send_lat", "--events", "--output=latency"],
-    "fetch-add": ["ib_atomic_lat", "--events", "--output=latency"],
+    "round-trip": ["ib_send_lat", "--output=latency"],
+    "fetch-add": ["ib_atomic_lat", "--output=latency"],
     "write": ["ib_write_bw", "--noPeak", "--output=message_rate"],
     "read": ["ib_read_bw", "--noPeak", "--output=message_rate"],
 }
@@ -57,7 +57,7 @@ class Perftest(Workloads):
     def command(self, peer: str, row: Row) -> Step:
         step: Step = ["perftest", "bench0" if row.one_device else "bench1",
                       *PERFTEST[row.workload], "-m", row.mtu,
-                      "-n", row.count if row.loss else 4 * row.count]
+                      "--duration", PERFTEST_SECONDS * (3 if row.loss else 1)]
         if row.workload != "fetch-add":
             step += ["-s", row.size]
         if row.depth > 1:

@@ -102,9 +102,11 @@ save_symbols()
 }
 
 # A command for record: perftest SERVER_DEVICE PROGRAM [ARG...]
+# Its two processes spin. At idle priority they do not starve a driver's own threads.
 perftest()
 {
-	local command=(timeout 600 "${@:2}" -F -x 1 -p "$PERFTEST_PORT") server status=0
+	local command=(timeout 120 chrt --idle 0 "${@:2}" -F -x 1 -p "$PERFTEST_PORT")
+	local server status=0
 
 	"${command[@]}" -d "$1" >/dev/null &
 	server=$!

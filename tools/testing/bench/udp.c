@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The same bytes through plain UDP sockets, with no acknowledgement and no CRC. */
+/* The same bytes through plain UDP sockets, with no ACK and no CRC. */
 
 #include <netinet/udp.h>
 #include <sys/param.h>
@@ -42,11 +42,11 @@ static void sockets_open(struct sockets *sockets, const struct job *job)
 static void deliver(struct sockets *sockets, int from)
 {
 	void *out = sockets->buffer[from], *in = sockets->buffer[!from];
-	size_t size = sockets->job->size;
+	size_t size = sockets->job->size, most = sockets->send_bytes;
 
 	payload_stamp(out, size, ++sockets->turn);
 	for (size_t at = 0; at < size;)
-		at += sys(send(sockets->fd[from], out + at, MIN(size - at, sockets->send_bytes), 0));
+		at += sys(send(sockets->fd[from], out + at, MIN(size - at, most), 0));
 	for (size_t at = 0; at < size;)
 		at += sys(recv(sockets->fd[!from], in + at, size - at, 0));
 	payload_check_stamp(in, size, sockets->turn);
