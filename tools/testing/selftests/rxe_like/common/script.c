@@ -135,7 +135,8 @@ struct peer_packet expect_packet_at(const char *file, int line, const struct pee
 	wanted.psn &= PSN_MASK;
 	wanted.ack_req = got.ack_req;
 	wanted.msn = wanted.msn ?: got.msn;
-	if (memcmp(&got, &wanted, offsetof(struct peer_packet, payload)) || got.size != wanted.size) {
+	if (memcmp(&got, &wanted, offsetof(struct peer_packet, payload)) ||
+	    got.size != wanted.size) {
 		describe("wanted", &wanted);
 		describe("got", &got);
 		fail_at(file, line, "wrong packet");
@@ -155,6 +156,21 @@ void expect_silence_at(const char *file, int line)
 		return;
 	describe("got", &got);
 	fail_at(file, line, "a packet came");
+}
+
+struct watch watch_counter(const char *name)
+{
+	return (struct watch){ name, peer_counter(name) };
+}
+
+void expect_moved_at(const char *file, int line, struct watch watch, uint64_t by)
+{
+	uint64_t deadline = 0, moved;
+
+	while ((moved = peer_counter(watch.name) - watch.before) < by)
+		keep_waiting(file, line, &deadline, watch.name);
+	if (moved != by)
+		fail_at(file, line, "%s moved by %lu, not %lu", watch.name, moved, by);
 }
 
 void placed(size_t offset, size_t from, size_t len)

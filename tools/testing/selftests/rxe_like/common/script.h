@@ -63,42 +63,28 @@ void placed_word(size_t offset, uint64_t value);
 uint64_t word_at(size_t offset);
 
 #define peer_counter(name)	read_counter(PEER_DEVICE, name)
+
+struct watch {
+	const char *name;
+	uint64_t before;
+};
+
+struct watch watch_counter(const char *name);
+void expect_moved_at(const char *file, int line, struct watch watch, uint64_t by);
+
 /* Runs the statements, after which the counter must have moved by @n. */
-#define counting(name, n, ...)						\
-	do {								\
-		uint64_t before_ = peer_counter(name);			\
-									\
-		__VA_ARGS__;						\
-		wait_until(peer_counter(name) == before_ + (n));	\
+#define counting(name, n, ...)					\
+	do {							\
+		struct watch watch_ = watch_counter(name);	\
+								\
+		__VA_ARGS__;					\
+		expect_moved_at(__FILE__, __LINE__, watch_, n);	\
 	} while (0)
 
-/* The fixture leaves the QP in RTS. One variant crosses the wrap of the PSN. */
-#define SCRIPT_FIXTURE(name, qp_type)					\
-	FIXTURE(name) {};						\
-	FIXTURE_VARIANT(name) {						\
-		bool ipv6;						\
-		uint32_t first_psn;					\
-	};								\
-	FIXTURE_SETUP(name)						\
-	{								\
-		script_open(&(struct ep_opts){ .type = qp_type, .ipv6 = variant->ipv6 }, \
-			    variant->first_psn);			\
-		script_connect();					\
-	}								\
-	FIXTURE_TEARDOWN(name)						\
-	{								\
-		script_close();						\
-	}								\
-	FIXTURE_VARIANT_ADD(name, ipv4) { false, 0x7ffffe };		\
-	FIXTURE_VARIANT_ADD(name, ipv6_wrap) { true, 0xfffffe }
-
 /* In place of TEST_HARNESS_MAIN. */
-#define SCRIPT_MAIN							\
-	int main(int argc, char **argv)					\
-	{								\
-		script_start();						\
-		return test_harness_run(argc, argv);			\
-	}
+#define SCRIPT_MAIN \
+	static __attribute__((constructor)) void open_peer(void) { script_start(); } \
+	TEST_HARNESS_MAIN
 
 /* Opens the peer until this process exits. */
 void script_start(void);
