@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The module's packet codec against the scripted peer's, which was written apart from it. */
+#ifndef HOST_AGREE_H
+#define HOST_AGREE_H
+
+#include "check.h"
+#include "peer.h"
+#include "wire/packet.h"
+
+/* @ours started out zeroed, so fields that the opcode lacks are 0 on both sides. */
+static inline void check_agreement(const struct rl_packet *ours, const struct peer_packet *theirs)
+{
+	struct rl_atomic atomic = {};
+
+	if (theirs->opcode == PEER_FETCH_ADD)
+		atomic = (struct rl_atomic){ theirs->swap_add };
+	if (theirs->opcode == PEER_MASKED_FETCH_ADD)
+		atomic = (struct rl_atomic){ theirs->swap_add, theirs->compare };
+	if (theirs->opcode == PEER_CMP_SWP)
+		atomic = (struct rl_atomic){ theirs->compare, -1, theirs->swap_add, -1 };
+	if (theirs->opcode == PEER_MASKED_CMP_SWP)
+		atomic = (struct rl_atomic){ theirs->compare, theirs->compare_mask,
+					     theirs->swap_add, theirs->swap_mask };
+	check(!memcmp(&ours->atomic, &atomic, sizeof(atomic)));
+
+	check(ours->opcode == theirs->opcode && ours->pkey == theirs->pkey);
+	check(ours->solicited == theirs->solicited && ours->ack_req == theirs->ack_req);
+	check(ours->dest_qpn == theirs->qpn && ours->psn == theirs->psn);
+	check(ours->qkey == theirs->qkey && ours->src_qpn == theirs->src_qpn);
+	check(ours->va == theirs->va && ours->rkey == theirs->rkey);
+	check(ours->dma_len == theirs->length && ours->flush == theirs->flush_type);
+	check(ours->syndrome == theirs->syndrome && ours->msn == theirs->msn);
+	check(ours->original == theirs->original && ours->imm == theirs->imm);
+	check(ours->payload_len == theirs->size);
+}
+
+static inline bool may_have_payload(u8 opcode)
+{
+	static const u8 bare[] = { PEER_READ, PEER_ACK, PEER_ATOMIC_ACK, PEER_CMP_SWP,
+				   PEER_FETCH_ADD, PEER_FLUSH, PEER_CNP, PEER_MASKED_CMP_SWP,
+				   PEER_MASKED_FETCH_ADD };
+
+	return !memchr(bare, opcode, sizeof(bare));
+}
+
+/*
+ * Both must accept @data, a UDP payload, or both refuse it. What was accepted
+ * must survive being built again. Returns whether it was.
+ */
+static inline bool check_codecs(const u8 *data, size_t size)
+{
+	size_t body = size < RL_ICRC_LEN ? 0 : size - RL_ICRC_LEN;
+	size_t pad = body > RL_BTH_LEN ? data[1] >> 4 & 3 : 0;
+	static u8 copy[PEER_MAX_BYTES];
+	struct rl_packet ours = {};
+	struct peer_packet theirs;
+	bool valid;
+
+	/* A receiver ignores what the padding holds, but the peer does not. */
+	memcpy(copy, data, body);
+	memset(copy + body - pad, 0, pad);
+	valid = peer_parse(copy, body, &theirs) && !theirs.version &&
+		(may_have_payload(theirs.opcode) || theirs.payload == copy + body);
+	check(valid == !rl_packet_parse(&ours, data, size));
+	if (!valid)
+		return false;
+	check_agreement(&ours, &theirs);
+	check(rl_packet_len(&ours) == size);
+
+	memset(copy, 0xff, rl_packet_op(&ours)->header_len);
+	rl_packet_build(&ours, copy);
+	check(peer_parse(copy, body, &theirs) && !theirs.version);
+	check_agreement(&ours, &theirs);
+	return true;
+}
+
+#endif /* HOST_AGREE_H */

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "exercise.h"
+#include "work.h"
+
+void (*exercise_tweak)(void *arguments, size_t size);
+
+#define tweak(arguments) tweak_bytes(&(arguments), sizeof(arguments))
+#define destroy(verb, object) destroy_with((int (*)(void *))(verb), object)
+
+static void tweak_bytes(void *arguments, size_t size)
+{
+	if (exercise_tweak)
+		exercise_tweak(arguments, size);
+}
+
+/* Whether there was an object. An injected failure may strike here too, but only once. */
+static bool destroy_with(int (*verb)(void *), void *object)
+{
+	check(!object || !verb(object) || !verb(object));
+	return object;
+}
+
+static bool protection_domain(struct endpoint *ep)
+{
+	struct ibv_pd *pd = ibv_alloc_pd(ep->ctx);
+
+	return destroy(ibv_dealloc_pd, pd);
+}
+
+static bool region(struct endpoint *ep, uint32_t access)
+{
+	struct {
+		uint64_t addr, length, iova;
+		uint32_t access;
+	} args = { (uintptr_t)ep->buf + 5, 40000, (uintptr_t)ep->buf + 5, access };
+	struct ibv_mr *mr;
+
+	tweak(args);
+	mr = ibv_reg_mr_iova2(ep->pd, (void *)args.addr, args.length, args.iova, args.access);
+	return destroy(ibv_dereg_mr, mr);
+}
+
+static bool pinned_region(struct endpoint *ep)
+{
+	return region(ep, FULL_ACCESS);
+}
+
+static bool on_demand_region(struct endpoint *ep)
+{
+	return region(ep, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_ON_DEMAND);
+}
+
+static bool window(struct endpoint *ep)
+{
+	enum ibv_mw_type type = IBV_MW_TYPE_2;
+	struct ibv_mw *mw;
+
+	tweak(type);
+	mw = ibv_alloc_mw(ep->pd, type);
+	return destroy(ibv_dealloc_mw, mw);
+}
+
+/* The destination is never tweaked: nothing may be aimed at an address that is not ours. */
+static bool address_handle(struct endpoint *ep)
+{
+	struct ibv_ah_attr attr = ep->attr.ah_attr;
+	struct ibv_ah *ah;
+
+	tweak(attr);
+	attr.grh.dgid = ep->attr.ah_attr.grh.dgid;
+	ah = ibv_create_ah(ep->pd, &attr);
+	return destroy(ibv_destroy_ah, ah);
+}
+
+static bool completion_queue(struct endpoint *ep)
+{
+	struct { int cqe, vector, resized; } args = { 15, 0, 200 };
+	struct ibv_cq *cq;
+	bool ok;
+
+	tweak(args);
+	cq = ibv_create_cq(ep->ctx, args.cqe, NULL, NULL, args.vector);
+	ok = cq && !ibv_resize_cq(cq, args.resized) && !ibv_req_notify_cq(cq, 0);
+	return destroy(ibv_destroy_cq, cq) && ok;
+}
+
+static bool map_ring(struct ibv_context *ctx, struct rxe_like_ring_info info)
+{
+	void *map;
+
+	tweak(info);
+	map = mmap(NULL, info.size, PROT_READ, MAP_SHARED, ctx->cmd_fd, info.offset);
+	return map != MAP_FAILED && !munmap(map, info.size);
+}
+
+/* Only the sizes and the capacity are tweaked, so that no other object is named. */
+static bool set_ring(struct ibv_cq *cq, uint32_t capacity)
+{
+	struct {
+		uint32_t capacity;
+		uint16_t attrs, in_length, out_length, unwritable;
+	} args = { capacity, 3, sizeof(capacity), sizeof(struct rxe_like_ring_info) };
+	static struct rxe_like_ring_info info[4096];
+	struct {
+		struct ib_uverbs_ioctl_hdr header;
+		struct ib_uverbs_attr attrs[3];
+	} command = {};
+
+	tweak(args);
+	command.header.num_attrs = args.attrs % 4;
+	command.header.length = sizeof(command.header) + args.attrs % 4 * sizeof(*command.attrs);
+	command.header.object_id = UVERBS_OBJECT_CQ;
+	command.header.method_id = RXE_LIKE_METHOD_CQ_SET_RING;
+	command.header.driver_id = RDMA_DRIVER_RXE;
+	command.attrs[0] = (struct ib_uverbs_attr){ RXE_LIKE_ATTR_SET_RING_HANDLE,
+						    .data = cq->handle };
+	command.attrs[1] = (struct ib_uverbs_attr){ RXE_LIKE_ATTR_SET_RING_CQE, args.in_length };
+	memcpy(&command.attrs[1].data, &args.capacity, sizeof(args.capacity));
+	command.attrs[2] = (struct ib_uverbs_attr){ RXE_LIKE_ATTR_SET_RING_INFO, args.out_length,
+						    .data = args.unwritable ? 1 : (uintptr_t)info };
+	return !ioctl(cq->context->cmd_fd, RDMA_VERBS_IOCTL, &command) &&
+	       map_ring(cq->context, *info);
+}
+
+static bool completion_ring(struct endpoint *ep)
+{
+	struct ibv_cq *cq = ibv_create_cq(ep->ctx, 1, NULL, NULL, 0);
+	bool ok = cq && set_ring(cq, 15) && set_ring(cq, 500);
+
+	return destroy(ibv_destroy_cq, cq) && ok;
+}
+
+static bool shared_queue(struct endpoint *ep)
+{
+	struct ibv_srq_init_attr init = { .attr = { 7, 2 } };
+	struct {
+		struct ibv_srq_attr attr;
+		int mask;
+	} change = { { 100, 0, 3 }, IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT };
+	struct ibv_srq *srq;
+	bool ok;
+
+	tweak(init.attr);
+	tweak(change);
+	srq = ibv_create_srq(ep->pd, &init);
+	ok = srq && !ibv_modify_srq(srq, &change.attr, change.mask) &&
+	     !ibv_query_srq(srq, &change.attr);
+	return destroy(ibv_destroy_srq, srq) && ok;
+}
+
+static bool move(struct endpoint *ep, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attr = ep->attr;
+	int mask = ep_attr_mask(ep, state);
+
+	attr.qp_state = state;
+	tweak(attr);
+	tweak(mask);
+	attr.ah_attr.grh.dgid = ep->attr.ah_attr.grh.dgid;
+	return !ibv_modify_qp(ep->qp, &attr, mask);
+}
+
+static bool multicast(struct endpoint *ep)
+{
+	union ibv_gid group = { { [10] = 0xff, 0xff, 239, 1, 2, 3 } };
+
+	if (ibv_attach_mcast(ep->qp, &group, 0))
+		return false;
+	check(!ibv_detach_mcast(ep->qp, &group, 0) || !ibv_detach_mcast(ep->qp, &group, 0));
+	return true;
+}
+
+/* The request goes to a QP that does not exist, so the QP is destroyed with its timer running. */
+static bool use(struct endpoint *ep)
+{
+	struct work send = { IBV_WR_SEND, .len = 5000, .unsignalled = true };
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	if (!move(ep, IBV_QPS_INIT) || !move(ep, IBV_QPS_RTR) || !move(ep, IBV_QPS_RTS))
+		return false;
+	if (ep->opts.type == IBV_QPT_UD ? !multicast(ep) : post_work(ep, &send))
+		return false;
+	return move(ep, IBV_QPS_SQD) && !ibv_query_qp(ep->qp, &attr, IBV_QP_STATE, &init);
+}
+
+static bool queue_pair(struct endpoint *owner, enum ibv_qp_type type)
+{
+	struct ibv_qp_init_attr init = { .send_cq = owner->cq, .recv_cq = owner->cq,
+					 .cap = { 7, 7, 1, 1, 0 }, .qp_type = type };
+	struct endpoint ep = *owner;
+	struct ibv_wc wc;
+	bool ok;
+
+	tweak(init.cap);
+	tweak(init.qp_type);
+	ep.opts.type = type;
+	ep.attr.dest_qp_num = 0xfffff0;
+	ep.qp = ibv_create_qp(ep.pd, &init);
+	ok = ep.qp && (ep.qp->qp_type != type || use(&ep));
+	ok &= destroy(ibv_destroy_qp, ep.qp);
+	while (ibv_poll_cq(ep.cq, 1, &wc) > 0)
+		;
+	return ok;
+}
+
+static bool rc_queue_pair(struct endpoint *ep)
+{
+	return queue_pair(ep, IBV_QPT_RC);
+}
+
+static bool uc_queue_pair(struct endpoint *ep)
+{
+	return queue_pair(ep, IBV_QPT_UC);
+}
+
+static bool ud_queue_pair(struct endpoint *ep)
+{
+	return queue_pair(ep, IBV_QPT_UD);
+}
+
+/* A command through write(), whose answer may be too long for its buffer, or have none. */
+static bool plain_command(struct endpoint *ep)
+{
+	uint32_t answer[64] = {};
+	struct { uint8_t out_words, unwritable; } args = { 6 };
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_create_cq create;
+	} command = {
+		{ IB_USER_VERBS_CMD_CREATE_CQ, sizeof(command) / 4 },
+		{ .cqe = 15, .comp_channel = -1 },
+	};
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_destroy_cq destroy;
+	} undo = {
+		{ IB_USER_VERBS_CMD_DESTROY_CQ, sizeof(undo) / 4, 2 },
+		{ .response = (uintptr_t)answer },
+	};
+
+	tweak(args);
+	command.header.out_words = args.out_words % 64;
+	command.create.response = args.unwritable ? (uintptr_t)plain_command : (uintptr_t)answer;
+	if (write(ep->ctx->cmd_fd, &command, sizeof(command)) < 0)
+		return false;
+	undo.destroy.cq_handle = answer[0];
+	/* If only the answer was lost, the second call finds nothing. */
+	return write(ep->ctx->cmd_fd, &undo, sizeof(undo)) > 0 ||
+	       write(ep->ctx->cmd_fd, &undo, sizeof(undo)) > 0;
+}
+
+#define EXERCISE(function) { #function, function }
+
+const struct exercise exercises[] = {
+	EXERCISE(protection_domain),
+	EXERCISE(pinned_region),
+	EXERCISE(on_demand_region),
+	EXERCISE(window),
+	EXERCISE(address_handle),
+	EXERCISE(completion_queue),
+	EXERCISE(completion_ring),
+	EXERCISE(shared_queue),
+	EXERCISE(rc_queue_pair),
+	EXERCISE(uc_queue_pair),
+	EXERCISE(ud_queue_pair),
+	EXERCISE(plain_command),
+};
+
+const size_t exercise_count = sizeof(exercises) / sizeof(*exercises);
+
+unsigned long count_resources(void)
+{
+	FILE *summary = popen("rdma resource show " DEV_A, "r");
+	unsigned long sum = 0, count;
+
+	check(summary && fscanf(summary, "%*u: %*s") == 0);
+	while (fscanf(summary, "%*s %lu", &count) == 1)
+		sum += count;
+	check(!pclose(summary) && sum);
+	return sum;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Every control-path verb, in exercises that survive the failure of any call. */
+#ifndef COMMON_EXERCISE_H
+#define COMMON_EXERCISE_H
+
+#include "endpoint.h"
+
+struct exercise {
+	const char *name;
+	/* Whether every call succeeded. Either way it leaves no object behind. */
+	bool (*run)(struct endpoint *ep);
+};
+
+extern const struct exercise exercises[];
+extern const size_t exercise_count;
+
+/* If set, it may change the arguments of each call, which are otherwise valid. */
+extern void (*exercise_tweak)(void *arguments, size_t size);
+
+/* What `rdma resource` counts on DEV_A, summed. */
+unsigned long count_resources(void);
+
+#endif /* COMMON_EXERCISE_H */
