@@ -99,7 +99,8 @@ void args_end(const struct args *args)
 		errx(EXIT_USAGE, "unexpected argument '%s'; try --help", *args->words);
 }
 
-static _Noreturn void refuse_option(const char *who, const char *text, unsigned int allowed)
+__attribute__((noreturn))
+static void refuse_option(const char *who, const char *text, unsigned int allowed)
 {
 	const char *choices = "";
 

@@ -62,8 +62,10 @@ struct json_object *device_survey(const char *name)
 	struct json_object *devices = request_dump(RXE_LIKE_CMD_DEV_GET, name);
 	struct json_object *device;
 
-	for_each_item(device, devices)
-		json_object_object_add(device, "qps",
-				       request_dump(RXE_LIKE_CMD_QP_GET, get_text(device, "device")));
+	for_each_item(device, devices) {
+		const char *own = get_text(device, "device");
+
+		json_object_object_add(device, "qps", request_dump(RXE_LIKE_CMD_QP_GET, own));
+	}
 	return devices;
 }

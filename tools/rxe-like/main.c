@@ -52,7 +52,8 @@ static void print_help(FILE *out)
 }
 
 /* The runner gets argv[1] onwards. It is installed beside this program. */
-static _Noreturn void exec_runner(char **argv)
+__attribute__((noreturn))
+static void exec_runner(char **argv)
 {
 	char *self = realpath("/proc/self/exe", NULL);
 

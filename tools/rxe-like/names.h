@@ -29,6 +29,6 @@ struct names {
 const char *name_of(const struct names *names, uint64_t value);
 int name_find(const struct names *names, const char *text);
 unsigned int name_parse(const struct names *names, const char *text);
-_Noreturn void name_refuse(const struct names *names, const char *text);
+__attribute__((noreturn)) void name_refuse(const struct names *names, const char *text);
 
 #endif

@@ -120,7 +120,8 @@ static void print_record(struct json_object *record)
 	print_words(record);
 }
 
-static _Noreturn void follow(const char *device, uint64_t seq, uint32_t qp)
+__attribute__((noreturn))
+static void follow(const char *device, uint64_t seq, uint32_t qp)
 {
 	struct json_object *record;
 
