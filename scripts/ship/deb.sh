@@ -3,30 +3,37 @@
 #
 # Usage: deb.sh KERNEL DIR
 #
-# Check the packages in DIR, as root. In a guest whose root holds only their dependencies,
-# install them, use a device and purge them. DKMS compiles under emulation, which is slow.
+# Check the packages in DIR, as root: install them in a new Debian root, boot a guest on it and
+# use a device there, and purge them. apt runs in a chroot, as DKMS is too slow when emulated.
 
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
+# shellcheck source=device.sh
+. "$here/device.sh"
 
 if [[ $1 == --in-guest ]]; then
-	. "$here/device.sh"
-	places=(/etc /usr/{bin,include,lib,share,src} /var/lib/dkms)
-	expect_nothing_of_ours "${places[@]}"
-	apt-get install -y --no-install-recommends "$2"/*.deb
-	expect_match "$(dkms status)" 'rxe-like.*installed'
 	expect_working_device
-	apt-get purge -y '*rxe-like*'
-	expect_nothing_of_ours "${places[@]}"
-	echo "The packages install, work and leave nothing behind."
 	exit
 fi
 
-root=$(mktemp -d)
-trap 'rm -rf --one-file-system "$root"' EXIT
-chmod 755 "$root"
-needed=$(for deb in "$2"/*.deb; do dpkg-deb -f "$deb" Depends; done |
-	 sed 's/ *([^)]*)//g' | tr -s ', ' '\n' | grep -v rxe-like | sort -u | paste -sd,)
-mmdebstrap --variant=apt --include="$needed,libelf1,pkgconf,rdmacm-utils" bookworm "$root"
-"$here/../guest.sh" --kernel "$1" --root "$root" --share "$2" --timeout 7200 \
-	--env DEBIAN_FRONTEND=noninteractive -- "$here/deb.sh" --in-guest "$2"
+in_root()
+{
+	unshare --mount --pid --fork --root="$root" --mount-proc \
+		env -i PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive "$@"
+}
+
+release=$(ls "$("$here/../fetch.sh" kernel "$1")/lib/modules")
+root=$SCRATCH/root
+mmdebstrap --variant=apt --include="linux-headers-$release,linux-image-$release,tiny-initramfs" \
+	--include=pkgconf,rdmacm-utils bookworm "$root"
+expect_nothing_of_ours "$root"
+
+cp "$2"/*.deb "$root/tmp"
+in_root sh -c 'apt-get update && apt-get install -y --no-install-recommends /tmp/*.deb && rm /tmp/*.deb'
+expect_match "$(in_root dkms status)" 'rxe-like.*installed'
+"$here/../guest.sh" --kernel "$1" --root "$root" \
+	--module "$root$(in_root modinfo -k "$release" -n rxe_like)" -- "$here/deb.sh" --in-guest
+
+in_root apt-get purge -y '*rxe-like*'
+expect_nothing_of_ours "$root"
+echo "The packages install, work and leave nothing behind."

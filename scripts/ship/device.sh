@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# In a guest: what must hold before an installation, with it, and after its removal.
+# What must hold before an installation, with it, and after its removal.
 
 . "$(dirname "${BASH_SOURCE[0]}")/../../tools/testing/selftests/rxe_like/lib.sh"
 
+# expect_nothing_of_ours DIR...
 expect_nothing_of_ours()
 {
-	expect_failure modinfo rxe_like
-	expect_eq "$(find "$@" "/lib/modules/$(uname -r)/" -name '*rxe[-_]like*')" "" "files of ours"
+	expect_eq "$(find "$@" -name '*rxe[-_]like*')" "" "files of ours"
 }
 
 expect_working_device()

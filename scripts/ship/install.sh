@@ -9,12 +9,13 @@ set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 
 if [[ $1 == --in-guest ]]; then
+	# shellcheck source=device.sh
 	. "$here/device.sh"
 	expect_failure modinfo rxe_like
 	make -s install KDIR="$2"
 	expect_working_device
 	make -s uninstall KDIR="$2"
-	expect_nothing_of_ours /usr/local/{bin,include,lib,share}
+	expect_nothing_of_ours /usr/local/{bin,include,lib,share} "/lib/modules/$(uname -r)/updates"
 	echo "make install works, and make uninstall leaves nothing behind."
 	exit
 fi
