@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What every counter of the scripted peer's device ought to read. A test books
+ * the events that it causes, and any other movement is a failure.
+ */
+#ifndef COMMON_LEDGER_H
+#define COMMON_LEDGER_H
+
+#include "script.h"
+
+/* Starts from the present values of hw_counters/ and counters/. */
+void ledger_open(void);
+void ledger_check(void);
+
+/* A name that starts with "ip?" means the address family of the endpoint. */
+void book(const char *name, uint64_t amount);
+/* One each of several counters. */
+#define book_each(...)	book_names((const char *[]){ __VA_ARGS__, NULL })
+void book_names(const char *const *names);
+
+/* A packet of @length bytes from the BTH to the ICRC, sent to peer.out's destination. */
+void book_arrival(size_t length);
+/* Injects a packet, and books its arrival. */
+#define arrives(...)	packet_arrives(PACKET(__VA_ARGS__))
+void packet_arrives(const struct peer_packet *packet);
+/* Waits for a packet with this opcode, and books its departure. */
+void leaves(uint8_t opcode);
+
+#endif /* COMMON_LEDGER_H */

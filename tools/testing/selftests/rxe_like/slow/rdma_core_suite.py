@@ -1,0 +1,58 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Run rdma-core's suite from PYTHONPATH. A skip that is not explained here is a failure."""
+
+import collections
+import pathlib
+import re
+import sys
+import unittest
+
+import tests.base
+from args_parser import parser
+
+LEAST_PASSES = 107
+
+# Why a test may be skipped, and a pattern for "test id: reason".
+EXPLANATIONS = {
+    "XRC": "XRCD",
+    "device memory": "Device memory",
+    "raw packet QPs": "QP type 8|Raw Packet QP",
+    "dma-buf": "Allocating dmabuf",
+    "re-registration": "Rereg MR",
+    "parent domains": "Parent Domain",
+    "imported contexts": "Importing a device",
+    "tag matching": "test_tag_matching",
+    "prefetch, which the provider lacks before rdma-core 59": "test_odp_.*prefetch",
+}
+
+
+def explain(test, reason):
+    text = f"{test.id()}: {reason}"
+    for explanation, pattern in EXPLANATIONS.items():
+        if re.search(pattern, text):
+            return explanation
+    print(f"unexplained skip: {text}")
+    return None
+
+
+def add_address(case, device, port, gid_index):
+    """The suite looks for the netdev under a PCI parent, and skips rdma_cm without one."""
+    netdev = pathlib.Path("/sys/class/infiniband", device, "parent").read_text().strip()
+    case.args.append([device, port, gid_index, *case.get_ip_mac_address(netdev)])
+
+
+def main():
+    tests.base.RDMATestCase._get_ip_mac = add_address
+    parser.parse_args()
+    suite = unittest.defaultTestLoader.loadTestsFromModule(tests)
+    result = unittest.TextTestRunner().run(suite)
+    skips = collections.Counter(explain(*skip) for skip in result.skipped)
+    passes = result.testsRun - len(result.skipped + result.failures + result.errors)
+    for explanation, count in skips.most_common():
+        print(f"{count} skipped: {explanation}")
+    print(f"{passes} passed")
+    return not result.wasSuccessful() or None in skips or passes < LEAST_PASSES
+
+
+sys.exit(main())
