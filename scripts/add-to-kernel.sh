@@ -9,7 +9,7 @@
 set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 
-(($# == 1)) && [[ $1 != -* ]] || { usage >&2; exit 2; }
+[[ $# == 1 && $1 != -* ]] || { usage >&2; exit 2; }
 [[ -f $1/drivers/infiniband/sw/Makefile ]] || die "'$1' is not a Linux source tree"
 top=${SCRIPTS%/*}
 driver=drivers/infiniband/sw/rxe_like
