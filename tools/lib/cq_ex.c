@@ -39,27 +39,55 @@ static void end_poll(struct ibv_cq_ex *ex)
 	pthread_spin_unlock(&ex_to_cq(ex)->lock);
 }
 
-#define READERS(X)							\
-	X(enum ibv_wc_opcode, opcode)					\
-	X(uint32_t, vendor_err)						\
-	X(uint32_t, byte_len)						\
-	X(__be32, imm_data)						\
-	X(uint32_t, qp_num)						\
-	X(uint32_t, src_qp)						\
-	X(unsigned int, wc_flags)					\
-	X(uint32_t, slid)						\
-	X(uint8_t, sl)							\
-	X(uint8_t, dlid_path_bits)
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.opcode;
+}
 
-#define DEFINE_READER(type, field)					\
-	static type read_##field(struct ibv_cq_ex *ex)			\
-	{								\
-		return ex_to_cq(ex)->current.field;			\
-	}
+static uint32_t read_vendor_err(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.vendor_err;
+}
 
-#define SET_READER(type, field) ex->read_##field = read_##field;
+static uint32_t read_byte_len(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.byte_len;
+}
 
-READERS(DEFINE_READER)
+static __be32 read_imm_data(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.imm_data;
+}
+
+static uint32_t read_qp_num(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.qp_num;
+}
+
+static uint32_t read_src_qp(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.src_qp;
+}
+
+static unsigned int read_wc_flags(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.wc_flags;
+}
+
+static uint32_t read_slid(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.slid;
+}
+
+static uint8_t read_sl(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.sl;
+}
+
+static uint8_t read_dlid_path_bits(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.dlid_path_bits;
+}
 
 struct ibv_cq_ex *rxe_like_create_cq_ex(struct ibv_context *context,
 					struct ibv_cq_init_attr_ex *attr)
@@ -77,6 +105,15 @@ struct ibv_cq_ex *rxe_like_create_cq_ex(struct ibv_context *context,
 	ex->start_poll = start_poll;
 	ex->next_poll = next_poll;
 	ex->end_poll = end_poll;
-	READERS(SET_READER)
+	ex->read_opcode = read_opcode;
+	ex->read_vendor_err = read_vendor_err;
+	ex->read_byte_len = read_byte_len;
+	ex->read_imm_data = read_imm_data;
+	ex->read_qp_num = read_qp_num;
+	ex->read_src_qp = read_src_qp;
+	ex->read_wc_flags = read_wc_flags;
+	ex->read_slid = read_slid;
+	ex->read_sl = read_sl;
+	ex->read_dlid_path_bits = read_dlid_path_bits;
 	return ex;
 }

@@ -8,7 +8,7 @@
 
 struct meaning {
 	bool known;
-	uint8_t value;		/* an opcode or a status */
+	uint8_t opcode;
 	uint8_t wc_flags;
 };
 
@@ -40,22 +40,33 @@ static const struct meaning receives[256] = {
 	[RXE_LIKE_CQE_RECV_ONLY_INV]	   = { true, IBV_WC_RECV, IBV_WC_WITH_INV },
 };
 
-#define SYNDROME(name) [RXE_LIKE_SYNDROME_##name] = { true, IBV_WC_##name##_ERR, 0 }
-
-static const struct meaning syndromes[256] = {
-	SYNDROME(LOC_LEN), SYNDROME(LOC_QP_OP), SYNDROME(LOC_EEC_OP), SYNDROME(LOC_PROT),
-	SYNDROME(WR_FLUSH), SYNDROME(MW_BIND), SYNDROME(BAD_RESP), SYNDROME(LOC_ACCESS),
-	SYNDROME(REM_INV_REQ), SYNDROME(REM_ACCESS), SYNDROME(REM_OP), SYNDROME(RETRY_EXC),
-	SYNDROME(RNR_RETRY_EXC), SYNDROME(LOC_RDD_VIOL), SYNDROME(REM_INV_RD_REQ),
-	SYNDROME(REM_ABORT), SYNDROME(INV_EECN), SYNDROME(INV_EEC_STATE),
+static const uint8_t statuses[256] = {
+	[RXE_LIKE_SYNDROME_LOC_LEN]        = IBV_WC_LOC_LEN_ERR,
+	[RXE_LIKE_SYNDROME_LOC_QP_OP]      = IBV_WC_LOC_QP_OP_ERR,
+	[RXE_LIKE_SYNDROME_LOC_EEC_OP]     = IBV_WC_LOC_EEC_OP_ERR,
+	[RXE_LIKE_SYNDROME_LOC_PROT]       = IBV_WC_LOC_PROT_ERR,
+	[RXE_LIKE_SYNDROME_WR_FLUSH]       = IBV_WC_WR_FLUSH_ERR,
+	[RXE_LIKE_SYNDROME_MW_BIND]        = IBV_WC_MW_BIND_ERR,
+	[RXE_LIKE_SYNDROME_BAD_RESP]       = IBV_WC_BAD_RESP_ERR,
+	[RXE_LIKE_SYNDROME_LOC_ACCESS]     = IBV_WC_LOC_ACCESS_ERR,
+	[RXE_LIKE_SYNDROME_REM_INV_REQ]    = IBV_WC_REM_INV_REQ_ERR,
+	[RXE_LIKE_SYNDROME_REM_ACCESS]     = IBV_WC_REM_ACCESS_ERR,
+	[RXE_LIKE_SYNDROME_REM_OP]         = IBV_WC_REM_OP_ERR,
+	[RXE_LIKE_SYNDROME_RETRY_EXC]      = IBV_WC_RETRY_EXC_ERR,
+	[RXE_LIKE_SYNDROME_RNR_RETRY_EXC]  = IBV_WC_RNR_RETRY_EXC_ERR,
+	[RXE_LIKE_SYNDROME_LOC_RDD_VIOL]   = IBV_WC_LOC_RDD_VIOL_ERR,
+	[RXE_LIKE_SYNDROME_REM_INV_RD_REQ] = IBV_WC_REM_INV_RD_REQ_ERR,
+	[RXE_LIKE_SYNDROME_REM_ABORT]      = IBV_WC_REM_ABORT_ERR,
+	[RXE_LIKE_SYNDROME_INV_EECN]       = IBV_WC_INV_EECN_ERR,
+	[RXE_LIKE_SYNDROME_INV_EEC_STATE]  = IBV_WC_INV_EEC_STATE_ERR,
 };
 
 static void decode_error(const struct rxe_like_err_cqe *cqe, struct ibv_wc *wc)
 {
-	const struct meaning *meaning = &syndromes[cqe->syndrome];
-
-	wc->status = meaning->known ? meaning->value : IBV_WC_GENERAL_ERR;
+	wc->status = statuses[cqe->syndrome] ?: IBV_WC_GENERAL_ERR;
 	wc->vendor_err = cqe->vendor_err;
+	/* Not promised for an error, but programs do sort by it. */
+	wc->opcode = cqe->opcode == RXE_LIKE_CQE_RECV_ERROR ? IBV_WC_RECV : IBV_WC_SEND;
 }
 
 static void decode_receive(const struct rxe_like_cqe *cqe, struct ibv_wc *wc)
@@ -82,7 +93,7 @@ void entry_decode(const struct rxe_like_cqe *cqe, uint64_t wr_id, struct ibv_wc 
 	}
 
 	wc->status = meaning->known ? IBV_WC_SUCCESS : IBV_WC_GENERAL_ERR;
-	wc->opcode = meaning->value;
+	wc->opcode = meaning->opcode;
 	wc->wc_flags = meaning->wc_flags;
 	wc->byte_len = be32toh(cqe->byte_cnt);
 	if (!is_send)

@@ -4,13 +4,19 @@
 #include "next.h"
 
 #define VERSION "IBVERBS_1.1"
-#define FIND(verb) verbs.verb = dlvsym(RTLD_NEXT, "ibv_" #verb, VERSION);
 
 static struct next_verbs verbs;
 
 static void find_verbs(void)
 {
-	NEXT_VERBS(FIND)
+	verbs.open_device = dlvsym(RTLD_NEXT, "ibv_open_device", VERSION);
+	verbs.close_device = dlvsym(RTLD_NEXT, "ibv_close_device", VERSION);
+	verbs.create_cq = dlvsym(RTLD_NEXT, "ibv_create_cq", VERSION);
+	verbs.resize_cq = dlvsym(RTLD_NEXT, "ibv_resize_cq", VERSION);
+	verbs.destroy_cq = dlvsym(RTLD_NEXT, "ibv_destroy_cq", VERSION);
+	verbs.create_qp = dlvsym(RTLD_NEXT, "ibv_create_qp", VERSION);
+	verbs.modify_qp = dlvsym(RTLD_NEXT, "ibv_modify_qp", VERSION);
+	verbs.destroy_qp = dlvsym(RTLD_NEXT, "ibv_destroy_qp", VERSION);
 }
 
 /* Not a constructor: another library's may open a device before ours has run. */

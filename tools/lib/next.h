@@ -10,15 +10,16 @@
 
 #include <infiniband/rxe_like.h>
 
-#define NEXT_VERBS(X)							\
-	X(open_device) X(close_device)					\
-	X(create_cq) X(resize_cq) X(destroy_cq)				\
-	X(create_qp) X(modify_qp) X(destroy_qp)
-
-#define NEXT_POINTER(verb) __typeof__(ibv_##verb) *verb;
-
 struct next_verbs {
-	NEXT_VERBS(NEXT_POINTER)
+	struct ibv_context *(*open_device)(struct ibv_device *device);
+	int (*close_device)(struct ibv_context *context);
+	struct ibv_cq *(*create_cq)(struct ibv_context *context, int cqe, void *cq_context,
+				    struct ibv_comp_channel *channel, int comp_vector);
+	int (*resize_cq)(struct ibv_cq *cq, int cqe);
+	int (*destroy_cq)(struct ibv_cq *cq);
+	struct ibv_qp *(*create_qp)(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
+	int (*modify_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask);
+	int (*destroy_qp)(struct ibv_qp *qp);
 };
 
 const struct next_verbs *next(void);

@@ -117,25 +117,23 @@ static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr, size_t 
 	to_qp(&ex->qp_base)->provider_flush(ex, rkey, addr, len, type, level);
 }
 
-#define WRAP(builder) (ex->builder = ex->builder ? builder : NULL)
-
 void qp_wrap_builders(struct qp *qp, struct ibv_qp_ex *ex, uint64_t send_ops)
 {
 	qp->provider = *ex;
-	WRAP(wr_start);
-	WRAP(wr_abort);
-	WRAP(wr_complete);
-	WRAP(wr_atomic_cmp_swp);
-	WRAP(wr_atomic_fetch_add);
-	WRAP(wr_atomic_write);
-	WRAP(wr_bind_mw);
-	WRAP(wr_local_inv);
-	WRAP(wr_rdma_read);
-	WRAP(wr_rdma_write);
-	WRAP(wr_rdma_write_imm);
-	WRAP(wr_send);
-	WRAP(wr_send_imm);
-	WRAP(wr_send_inv);
+	ex->wr_start = wr_start;
+	ex->wr_abort = wr_abort;
+	ex->wr_complete = wr_complete;
+	ex->wr_atomic_cmp_swp = wr_atomic_cmp_swp;
+	ex->wr_atomic_fetch_add = wr_atomic_fetch_add;
+	ex->wr_atomic_write = wr_atomic_write;
+	ex->wr_bind_mw = wr_bind_mw;
+	ex->wr_local_inv = wr_local_inv;
+	ex->wr_rdma_read = wr_rdma_read;
+	ex->wr_rdma_write = wr_rdma_write;
+	ex->wr_rdma_write_imm = wr_rdma_write_imm;
+	ex->wr_send = wr_send;
+	ex->wr_send_imm = wr_send_imm;
+	ex->wr_send_inv = wr_send_inv;
 	if (send_ops & QP_EX_WITH_FLUSH) {
 		qp->provider_flush = *flush_slot(ex);
 		*flush_slot(ex) = wr_flush;

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <infiniband/rxe_like.h>
+#include "context.h"
 
-#define REASON_NAME(number, id, name) [number] = name,
+#define REASON(number, id, name) { number, #id, name },
+
+static const struct {
+	uint8_t number;
+	const char *id, *name;
+} reasons[] = { RXE_LIKE_REASONS(REASON) };
 
 const char *rxe_like_reason_str(uint32_t vendor_err)
 {
-	static const char * const names[RXE_LIKE_REASON_END] = { RXE_LIKE_REASONS(REASON_NAME) };
-
-	return vendor_err < RXE_LIKE_REASON_END ? names[vendor_err] : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (reasons[i].number == vendor_err)
+			return reasons[i].name;
+	return NULL;
 }
