@@ -43,8 +43,9 @@ int find_gid(struct ibv_context *ctx, int family, union ibv_gid *gid)
 
 	for (int i = 0; i < count; i++) {
 		const struct in6_addr *addr = (void *)&entries[i].gid;
+		int found = IN6_IS_ADDR_V4MAPPED(addr) ? AF_INET : AF_INET6;
 
-		if (IN6_IS_ADDR_LINKLOCAL(addr) || IN6_IS_ADDR_V4MAPPED(addr) != (family == AF_INET))
+		if (found != family || IN6_IS_ADDR_LINKLOCAL(addr))
 			continue;
 		*gid = entries[i].gid;
 		return entries[i].gid_index;

@@ -27,7 +27,8 @@ static struct work with_defaults(const struct endpoint *ep, struct work work)
 	work.lkey = work.lkey ?: ep->mr->lkey;
 	work.qkey = work.qkey ?: QKEY;
 	if (ep->peer) {
-		work.remote_addr = work.remote_addr ?: (uintptr_t)ep->peer->buf + work.remote_offset;
+		work.remote_addr = work.remote_addr ?:
+				   (uintptr_t)ep->peer->buf + work.remote_offset;
 		work.rkey = work.rkey ?: ep->peer->mr->rkey;
 	}
 	return work;

@@ -36,17 +36,19 @@ int post_recv_sges(const struct endpoint *ep, uint64_t id, struct ibv_sge *sges,
 #define try_post(ep, ...)	post_work(ep, &(struct work){ .op = __VA_ARGS__ })
 #define post(ep, ...)		check(!try_post(ep, __VA_ARGS__))
 /* Posts, and returns the completion, which must be a success. */
-#define perform(ep, ...)	perform_at(__FILE__, __LINE__, ep, &(struct work){ .op = __VA_ARGS__ })
+#define perform(ep, ...) \
+	perform_at(__FILE__, __LINE__, ep, &(struct work){ .op = __VA_ARGS__ })
 
 struct ibv_sge ep_sge(const struct endpoint *ep, size_t offset, uint32_t len);
 void post_recv(const struct endpoint *ep, uint64_t id, size_t offset, uint32_t len);
 
 /* The next completion, whatever it is. */
 #define wait_wc(cq)		wait_wc_at(__FILE__, __LINE__, cq)
-/* The next completion, which must be this one. @reason is a RXE_LIKE_REASON_* without the prefix. */
-#define expect_ok(cq, id)	expect_wc_at(__FILE__, __LINE__, cq, id, IBV_WC_SUCCESS, 0)
-#define expect_error(cq, id, status, reason) \
-	expect_wc_at(__FILE__, __LINE__, cq, id, status, RXE_LIKE_REASON_##reason)
+/* The next completion, which must be this one. */
+#define expect_reason(cq, id, status, reason) \
+	expect_wc_at(__FILE__, __LINE__, cq, id, status, reason)
+#define expect_ok(cq, id)	expect_reason(cq, id, IBV_WC_SUCCESS, 0)
+#define expect_error(cq, id, status, name) expect_reason(cq, id, status, RXE_LIKE_REASON_##name)
 #define expect_flush(cq, id)	expect_error(cq, id, IBV_WC_WR_FLUSH_ERR, FLUSHED)
 /* Watches for QUIET_MS. */
 #define expect_no_wc(cq)	expect_no_wc_at(__FILE__, __LINE__, cq)

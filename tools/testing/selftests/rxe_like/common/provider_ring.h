@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The stock provider's rings, for tests that play a program which corrupts its own. */
+#ifndef COMMON_PROVIDER_RING_H
+#define COMMON_PROVIDER_RING_H
+
+#include <rdma/rdma_user_rxe.h>
+
+#include "work.h"
+
+/* The ring whose first slot holds the request or completion with this id. */
+struct rxe_queue_buf *find_provider_ring(uint64_t id);
+size_t provider_ring_size(const struct rxe_queue_buf *ring);
+/* The slot that the program would fill next. */
+void *next_slot(struct rxe_queue_buf *ring);
+void publish_slot(struct rxe_queue_buf *ring);
+/* Makes the device look at the send queue. Returns 0 or an errno value. */
+int ring_doorbell(const struct endpoint *ep);
+/* Fills memory with reproducible garbage. */
+void scribble(void *mem, size_t len, unsigned int seed);
+
+#endif /* COMMON_PROVIDER_RING_H */

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "system.h"
+
+#define OVERCOMMIT	"/proc/sys/vm/nr_overcommit_hugepages"
+#define CGROUPS		"/sys/fs/cgroup"
+#define MEMCG		CGROUPS "/rxe_like_test"
+
+void *map_huge_pages(size_t size)
+{
+	char before[24];
+	void *pages;
+
+	snprintf(before, sizeof(before), "%lu", read_number(OVERCOMMIT));
+	write_text("1024", OVERCOMMIT);
+	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB,
+		     -1, 0);
+	write_text(before, OVERCOMMIT);
+	check(pages != MAP_FAILED);
+	return pages;
+}
+
+void enter_memcg(void)
+{
+	/* Whatever the machine has mounted there, or has not. */
+	check(!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	check(!mount("none", CGROUPS, "cgroup2", 0, NULL) || errno == EBUSY);
+	write_text("+memory", CGROUPS "/cgroup.subtree_control");
+	check(!mkdir(MEMCG, 0700) || errno == EEXIST);
+	write_text("0", MEMCG "/cgroup.procs");
+}
+
+void leave_memcg(void)
+{
+	write_text("0", CGROUPS "/cgroup.procs");
+	check(!rmdir(MEMCG));
+}
+
+uint64_t memcg_usage(void)
+{
+	return read_number(MEMCG "/memory.current");
+}
+
+uint64_t memory_figure(const char *path, const char *label)
+{
+	FILE *file = fopen(path, "r");
+	char line[128];
+
+	check(file);
+	while (fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, label, strlen(label))) {
+			fclose(file);
+			return strtoull(line + strlen(label), NULL, 10) * 1024;
+		}
+	}
+	fail("%s has no %s", path, label);
+}
