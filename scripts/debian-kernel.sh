@@ -15,7 +15,16 @@ UNUSED=(sound drivers/{ata,bluetooth,comedi,gpu,hid,hwmon,iio,infiniband/hw,inpu
 
 unpack_image()
 {
-	package_contents "linux-image-$release" | tar -x "${UNUSED[@]/#/--exclude=kernel/}"
+	local package
+
+	# After Debian 13 the image is split into several packages, all under /usr.
+	for package in "linux-image-$release" $(dependencies_of "linux-image-$release" |
+						grep -F "$release"); do
+		package_contents "$package" | tar -x "${UNUSED[@]/#/--exclude=kernel/}"
+	done
+	[[ -d lib ]] || ln -s usr/lib lib
+	image=boot/vmlinuz-$release
+	[[ -f $image ]] || image=lib/modules/$release/vmlinuz
 	find lib/modules -name '*.ko.xz' -print0 | xargs -0r -P"$(nproc)" -n100 unxz
 }
 
@@ -29,14 +38,14 @@ unpack_headers()
 		package_contents "$package" | tar -x --exclude=./lib/modules
 	done
 	ln -s "usr/src/$headers" build
-	echo "include $PWD/usr/src/$common/Makefile" >build/Makefile
+	sed -i "s|/usr/src/|$PWD&|" build/Makefile
 	# Without it kbuild makes no BTF, which would need pahole and slow every load.
 	rm -f build/vmlinux
 }
 
 boot_header_field()
 {
-	od -An -j "$1" -N "$2" -t "u$2" "boot/vmlinuz-$release"
+	od -An -j "$1" -N "$2" -t "u$2" "$image"
 }
 
 # QEMU enters the ELF file inside a bzImage directly, by PVH.
@@ -49,7 +58,7 @@ expand_image()
 	length=$(boot_header_field 0x24c 4)
 	! grep -q ^CONFIG_KERNEL_ZSTD=y build/.config || expand=unzstd
 	# The payload's last four bytes are its expanded size.
-	dd if="boot/vmlinuz-$release" iflag=skip_bytes,count_bytes bs=1M status=none \
+	dd if="$image" iflag=skip_bytes,count_bytes bs=1M status=none \
 		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4)) | "$expand" >vmlinuz
 }
 
@@ -59,4 +68,4 @@ release=$(dependency_of "linux-image-$1" linux-image-)
 release=${release#linux-image-}
 unpack_image
 unpack_headers
-expand_image
+if [[ $1 == *amd64 ]]; then expand_image; else ln -s "$image" vmlinuz; fi

@@ -82,10 +82,16 @@ refresh_package_lists()
 	private_apt get update >&2 || true
 }
 
+# Their names alone: apt then prefers this machine's architecture, and else takes the other.
+dependencies_of()
+{
+	private_apt cache depends "$1" | awk '/Depends:/ { gsub(/[<>]|:.*/, "", $2); print $2 }'
+}
+
 # dependency_of PACKAGE PATTERN
 dependency_of()
 {
-	private_apt cache depends "$1" | awk '/Depends:/ { print $2 }' | grep -m1 -- "$2" ||
+	dependencies_of "$1" | grep -m1 -- "$2" ||
 		die "apt knows no package $1; is this Debian 12?"
 }
 

@@ -282,4 +282,4 @@ setup_topology()
 
 open_scope
 SCRATCH=$(mktemp -d)
-defer rm -rf "$SCRATCH"
+defer rm -rf --one-file-system "$SCRATCH"
