@@ -10,10 +10,11 @@
 rxe_like=$1 capture=$2 faults=("${@:4:$3}")
 shift $((3 + $3))
 
+# tcpdump would chown a file that it opened itself, which the host allows only to root.
 start_capture()
 {
-	tcpdump -i rl0v -Z root -s 4400 -B 65536 --immediate-mode -U -w "$capture" udp port 4791 \
-		2>"$SCRATCH/tcpdump" &
+	tcpdump -i rl0v -Z root -s 4400 -B 65536 --immediate-mode -U -w - udp port 4791 \
+		>"$capture" 2>"$SCRATCH/tcpdump" &
 	tcpdump=$!
 	wait_for grep -q listening "$SCRATCH/tcpdump"
 }

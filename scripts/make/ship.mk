@@ -23,7 +23,7 @@ test-install: setup-build setup-guest setup-ship
 test-fresh: setup-ship
 	scripts/ship/fresh.sh
 
-test-in-tree: setup-build setup-in-tree
+test-in-tree: setup-build setup-kernel
 	scripts/ship/in-tree.sh $(BUILD)/in-tree
 
 # Debian 12 has no actionlint. conda-forge does: micromamba install -c conda-forge actionlint
