@@ -49,5 +49,6 @@ ipv6_symbols()
 
 compile clang clang "${LEAST[@]}" "${OPTIONAL[@]}"
 compile least gcc "${LEAST[@]}"
-! nm -uj "$build/least/rxe_like/rxe_like.o" | grep -xFf <(ipv6_symbols) ||
+needed=$(nm -uj "$build/least/rxe_like/rxe_like.o")
+! grep -xFf <(ipv6_symbols) <<<"$needed" ||
 	die "without IPv6 the module still needs the symbols above"

@@ -44,7 +44,7 @@ class Workloads:
         return step + [UDP_WORKLOADS.get((peer, row.workload), row.workload),
                        ADDRESSES[0], ADDRESSES[not row.one_device]]
 
-    def figure(self, row: Row, printed: float) -> float:
+    def figure(self, row: Row, printed: float) -> Optional[float]:
         return printed / row.units
 
 
@@ -64,10 +64,10 @@ class Perftest(Workloads):
             step += ["-t", row.depth]
         return step
 
-    def figure(self, row: Row, printed: float) -> float:
+    def figure(self, row: Row, printed: float) -> Optional[float]:
         """From millions a second, or from microseconds (one way for sends)."""
         if "--output=message_rate" in PERFTEST[row.workload]:
-            return 1000 / printed
+            return 1000 / printed if printed else None
         return printed * (2000 if row.workload == "round-trip" else 1000)
 
 

@@ -87,12 +87,13 @@ shape()
 }
 
 # Step: record PEER ROW COMMAND...
+# The figure is the last word that COMMAND prints.
 record()
 {
 	local figure
 
 	figure=$("${@:3}") || figure=failed
-	echo "$1 $2 $figure"
+	echo "$1 $2 ${figure##*[[:space:]]}"
 }
 
 # Step: save_symbols FILE
