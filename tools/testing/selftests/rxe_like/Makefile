@@ -19,7 +19,7 @@ TEST_FILES := $(filter-out $(TEST_PROGS),$(wildcard *.sh *.py *.tsv)) slow
 TEST_FILES += $(wildcard ../../../../scripts/modprobe.d/*.conf)
 
 # Under -I, kselftest/ also makes "../kselftest_harness.h" resolve outside a kernel tree.
-CFLAGS += -O2 -g -Wall -MMD -MP -I. -Icommon -I$(DRIVER) -I$(DRIVER)/uapi
+CFLAGS += -Og -g -Wall -MMD -MP -I. -Icommon -I$(DRIVER) -I$(DRIVER)/uapi
 CFLAGS += -isystem $(KSELFTEST) -isystem $(KSELFTEST)/kselftest
 LDLIBS += -lrxe_like -lrdmacm -libverbs -lpthread
 
