@@ -9,5 +9,5 @@ set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 
 "$SCRIPTS/setup.sh" build guest
-env -u MAKEFLAGS make -s -C "$SCRIPTS/.." -j"$(nproc)" O=build tools >&2
+env -u MAKEFLAGS make -s -C "$SCRIPTS/.." O=build tools >&2
 exec "$SCRIPTS/../build/rxe-like/rxe-like" run "$@"

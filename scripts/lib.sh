@@ -7,6 +7,9 @@ SCRIPTS=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rxe_like
 PATH=$PATH:/usr/sbin:/sbin
 export SCRIPTS CACHE
+# Use every CPU, unless the make that called us has a -j of its own.
+GNUMAKEFLAGS=-j$(nproc)
+export GNUMAKEFLAGS
 
 die()
 {

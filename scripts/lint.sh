@@ -70,9 +70,8 @@ lint_mypy()
 lint_module()
 {
 	rm -rf "$build/rxe_like"
-	"$SCRIPTS/build-module.sh" "$kernel/build" "$build" rxe_like -j"$(nproc)" W=1 C=1 \
-		>"$build/module.log" 2>"$build/module.err" || echo "the module does not build"
-	grep -v 'jobserver\|forced in submake' "$build/module.err" || true
+	"$SCRIPTS/build-module.sh" "$kernel/build" "$build" rxe_like W=1 C=1 >"$build/module.log" ||
+		return
 	# Some kernels skip a sparse that they find too old.
 	grep -q ' CHECK ' "$build/module.log" || echo "sparse did not run"
 }

@@ -24,6 +24,9 @@ for group; do
 done
 command -v dpkg-query >/dev/null || die "this needs Debian; see docs/install.md for other systems"
 
+# make -j may start several of us at once.
+exec 9<"$0"
+flock 9
 mapfile -t missing < <(comm -23 \
 	<(sed 's/#.*//' "${lists[@]}" | xargs -n1 | sort -u) \
 	<(dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
@@ -34,5 +37,5 @@ echo "Installing ${missing[*]}" >&2
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0)
 ((EUID == 0)) || apt=(sudo "${apt[@]}")
 # One unreachable archive need not be the one that we want.
-"${apt[@]}" update >&2 || true
-"${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
+"${apt[@]}" update >&2 9<&- || true
+"${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null 9<&-

@@ -22,6 +22,6 @@ unset MAKEFLAGS O
 } >wanted.config
 make -s KCONFIG_ALLCONFIG=wanted.config allnoconfig
 grep -x CONFIG_RDMA_RXE_LIKE=m .config
-make -s -j"$(nproc)" drivers/infiniband/sw/
+make -s drivers/infiniband/sw/
 grep rxe_like/rxe_like drivers/infiniband/sw/modules.order
 echo "The driver compiles in the tree."
