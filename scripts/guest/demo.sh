@@ -13,7 +13,7 @@ heading()
 show()
 {
 	echo "\$ $*"
-	"$@"
+	stdbuf -oL "$@"
 }
 
 heading "Two devices, one on each end of a veth pair"
