@@ -13,7 +13,7 @@ static struct ibv_qp_attr query(struct endpoint *ep)
 	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
-	check(!ibv_query_qp(ep->qp, &attr, ~0 & ~IBV_QP_RATE_LIMIT, &init));
+	check(!ibv_query_qp(ep->qp, &attr, (IBV_QP_DEST_QPN << 1) - 1, &init));
 	return attr;
 }
 
