@@ -12,14 +12,14 @@ load_vectors()
 	local row
 
 	while read -r row; do
-		[[ $row == op* ]] || echo "$row" >$PARAMETERS/vector
+		[[ $row == op* ]] || echo "$row" >"$PARAMETERS/vector"
 	done <"$TEST_DIR/masked_atomics.tsv"
 }
 
 # consumer CASE SERVER_NETDEV
 consumer()
 {
-	echo "$1 rl0v $2" 2>"$SCRATCH/error" >$PARAMETERS/run && return
+	echo "$1 rl0v $2" 2>"$SCRATCH/error" >"$PARAMETERS/run" && return
 	[[ $(<"$SCRATCH/error") != *'not supported'* ]] || skip "this kernel has no $1"
 	fail "$(dmesg | grep rxe_like_consumer: | tail -2)"
 }
@@ -29,8 +29,8 @@ lossy_vectors()
 	local netdev
 
 	for netdev in rl0v rl1v; do
-		tc qdisc add dev $netdev root netem loss 3% duplicate 10% delay 300us reorder 80%
-		defer tc qdisc delete dev $netdev root
+		tc qdisc add dev "$netdev" root netem loss 3% duplicate 10% delay 300us reorder 80%
+		defer tc qdisc delete dev "$netdev" root
 	done
 	consumer vectors rl1v
 }

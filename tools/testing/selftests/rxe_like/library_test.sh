@@ -68,11 +68,11 @@ preloaded()
 {
 	local server
 
-	spawn "${PRELOAD[@]}" timeout 120 "$@" -d rl1 -p $PORT
+	spawn "${PRELOAD[@]}" timeout 120 "$@" -d rl1 -p "$PORT"
 	server=$!
-	wait_for listening $PORT
-	"${PRELOAD[@]}" timeout 120 "$@" -d rl0 -p $PORT 127.0.0.1
-	wait $server
+	wait_for listening "$PORT"
+	"${PRELOAD[@]}" timeout 120 "$@" -d rl0 -p "$PORT" 127.0.0.1
+	wait "$server"
 }
 
 pingpong()
@@ -92,11 +92,11 @@ rping_preloaded()
 {
 	local server
 
-	spawn "${PRELOAD[@]}" timeout 120 rping -s -V -C 10 -a $IP1 -p $PORT
+	spawn "${PRELOAD[@]}" timeout 120 rping -s -V -C 10 -a "$IP1" -p "$PORT"
 	server=$!
-	wait_for cm_listening $PORT
-	"${PRELOAD[@]}" timeout 120 rping -c -V -C 10 -I $IP0 -a $IP1 -p $PORT
-	wait $server
+	wait_for cm_listening "$PORT"
+	"${PRELOAD[@]}" timeout 120 rping -c -V -C 10 -I "$IP0" -a "$IP1" -p "$PORT"
+	wait "$server"
 }
 
 on_demand()
