@@ -309,7 +309,7 @@ TEST_F(paging, capabilities)
 	EXPECT_EQ(0, attr.xrc_odp_caps);
 }
 
-/* Whatever odp_caps claims for UC and UD must work on the first try. */
+/* Nothing would send these again, so a fault must not cost a packet. */
 TEST_F(paging, unreliable_transports)
 {
 	struct ibv_device_attr_ex attr;
@@ -322,10 +322,10 @@ TEST_F(paging, unreliable_transports)
 
 		ep_open_pair(&a, &b, &(struct ep_opts){ .type = type });
 		ep_connect(&a, &b);
-		EXPECT_TRUE(caps & IBV_ODP_SUPPORT_SEND);
+		EXPECT_TRUE(caps & IBV_ODP_SUPPORT_SEND && caps & IBV_ODP_SUPPORT_RECV);
+		EXPECT_EQ(type == IBV_QPT_UC, !!(caps & IBV_ODP_SUPPORT_WRITE));
 		page_on_demand(&a, false);
-		if (caps & IBV_ODP_SUPPORT_RECV)
-			page_on_demand(&b, false);
+		page_on_demand(&b, false);
 		transfer(&a, IBV_WR_SEND, 4090);
 		if (caps & IBV_ODP_SUPPORT_WRITE)
 			transfer(&a, IBV_WR_RDMA_WRITE, 20000);
