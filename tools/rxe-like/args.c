@@ -102,12 +102,8 @@ void args_end(const struct args *args)
 __attribute__((noreturn))
 static void refuse_option(const char *who, const char *text, unsigned int allowed)
 {
-	const char *choices = "";
-
-	for (enum option option = 0; option < OPT_END; option++)
-		if (allowed & BIT(option))
-			choices = format("%s %s", choices, options[option]);
-	errx(EXIT_USAGE, "%s has no option '%s'; choose from:%s", who, text, choices);
+	errx(EXIT_USAGE, "%s has no option '%s'; choose from:%s", who, text,
+	     name_choices(&option_names, allowed));
 }
 
 void args_check(const struct args *args, const char *who, unsigned int allowed,

@@ -16,20 +16,30 @@
 #define ANY_RULE	(TRIGGERS | OPT(QP) | OPT(PID))
 #define TRAFFIC		(ANY_RULE | OPT(DIRECTION) | OPT(OPCODE))
 
+#define OP(name)	BIT(RXE_LIKE_OP_##name)
+#define MESSAGES	(OP(SEND) | OP(WRITE))
+#define ON_WIRE		(MESSAGES | OP(READ) | OP(ATOMIC) | OP(FLUSH) | OP(ATOMIC_WRITE))
+#define REQUESTS	(ON_WIRE | OP(LOCAL))
+#define PACKETS		(ON_WIRE | OP(READ_RESPONSE) | OP(ACK) | OP(ATOMIC_ACK) | OP(CNP))
+
+#define VERB(name)	BIT(RXE_LIKE_VERB_##name)
+#define QP_VERBS	(VERB(MODIFY_QP) | VERB(QUERY_QP) | VERB(ATTACH_MCAST))
+
 struct usage {
 	unsigned int allowed;
 	unsigned int needed;
+	unsigned int opcodes;
 };
 
 static const struct usage action_usage[] = {
-	[RXE_LIKE_ACTION_DROP]		= { TRAFFIC },
-	[RXE_LIKE_ACTION_DELAY]		= { TRAFFIC, OPT(DELAY) },
-	[RXE_LIKE_ACTION_DUPLICATE]	= { TRAFFIC },
-	[RXE_LIKE_ACTION_REORDER]	= { TRAFFIC | OPT(DELAY) },
-	[RXE_LIKE_ACTION_CORRUPT]	= { TRAFFIC },
-	[RXE_LIKE_ACTION_RNR]		= { ANY_RULE | OPT(OPCODE) },
-	[RXE_LIKE_ACTION_COMPLETE]	= { TRAFFIC, OPT(STATUS) },
-	[RXE_LIKE_ACTION_HOLD]		= { TRAFFIC | OPT(DELAY) },
+	[RXE_LIKE_ACTION_DROP]		= { TRAFFIC, 0, PACKETS },
+	[RXE_LIKE_ACTION_DELAY]		= { TRAFFIC, OPT(DELAY), PACKETS },
+	[RXE_LIKE_ACTION_DUPLICATE]	= { TRAFFIC, 0, PACKETS },
+	[RXE_LIKE_ACTION_REORDER]	= { TRAFFIC | OPT(DELAY), 0, PACKETS },
+	[RXE_LIKE_ACTION_CORRUPT]	= { TRAFFIC, 0, PACKETS },
+	[RXE_LIKE_ACTION_RNR]		= { ANY_RULE | OPT(OPCODE), 0, MESSAGES },
+	[RXE_LIKE_ACTION_COMPLETE]	= { TRAFFIC, OPT(STATUS), REQUESTS },
+	[RXE_LIKE_ACTION_HOLD]		= { TRAFFIC | OPT(DELAY), 0, REQUESTS },
 	[RXE_LIKE_ACTION_FAIL]		= { ANY_RULE | OPT(ERRNO), OPT(VERB) },
 };
 
@@ -96,6 +106,21 @@ static unsigned int put_kind(struct nlmsghdr *message, struct args *args, enum r
 	return kind;
 }
 
+/* A rule that can never fire would let a test pass for no reason. */
+static void check_selectors(const struct args *args, unsigned int action)
+{
+	const char *opcode = args->value[OPT_OPCODE], *verb = args->value[OPT_VERB];
+	unsigned int opcodes = action_usage[action].opcodes;
+	int kind = opcode ? name_find(&opcode_names, opcode) : 0;
+
+	if (opcode && (kind < 0 ? opcodes != PACKETS : !(opcodes & BIT(kind))))
+		errx(EXIT_USAGE, "%s never meets the opcode '%s'; choose from:%s",
+		     name_of(&action_names, action), opcode, name_choices(&opcode_names, opcodes));
+	if (verb && args->value[OPT_QP] && !(QP_VERBS & BIT(name_parse(&verb_names, verb))))
+		errx(EXIT_USAGE, "--qp goes only with the verbs:%s",
+		     name_choices(&verb_names, QP_VERBS));
+}
+
 static void print_id(struct json_object *rule)
 {
 	puts(get_text(rule, "id"));
@@ -105,8 +130,10 @@ static void fault_add(struct args *args, const char *device)
 {
 	struct request request;
 	struct nlmsghdr *message = request_start(&request, RXE_LIKE_CMD_FAULT_ADD);
+	unsigned int action;
 
-	put_kind(message, args, RXE_LIKE_A_ACTION, &action_names, action_usage);
+	action = put_kind(message, args, RXE_LIKE_A_ACTION, &action_names, action_usage);
+	check_selectors(args, action);
 	if (args->value[OPT_EVERY] && args->value[OPT_PROBABILITY])
 		errx(EXIT_USAGE, "give --every or --probability, not both");
 	if (args->value[OPT_SEED] && !args->value[OPT_PROBABILITY])
@@ -191,7 +218,7 @@ const struct command fault_command = {
 	"\n"
 	"Selectors:\n"
 	"  --qp QPN, --pid PID            one QP, or one process\n"
-	"  --direction tx|rx|both         of packets; for complete and hold, the queue\n"
+	"  --direction tx|rx              of packets; for complete and hold, the queue\n"
 	"  --opcode OPCODE                send, write, read, ack...; or a BTH opcode number\n"
 	"\n"
 	"Triggers:\n"

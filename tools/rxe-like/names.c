@@ -56,14 +56,22 @@ int name_find(const struct names *names, const char *text)
 	return find_bare(names, text);
 }
 
-/* @text is NULL if the user gave none. */
-void name_refuse(const struct names *names, const char *text)
+/* Each after a space. @mask has a bit for each value wanted, or is 0 for them all. */
+const char *name_choices(const struct names *names, unsigned int mask)
 {
 	const char *choices = "";
 
 	for (size_t value = 0; value < names->count; value++)
-		if (name_of(names, value))
+		if (name_of(names, value) && (!mask || mask & BIT(value)))
 			choices = format("%s %s", choices, name_of(names, value));
+	return choices;
+}
+
+/* @text is NULL if the user gave none. */
+void name_refuse(const struct names *names, const char *text)
+{
+	const char *choices = name_choices(names, 0);
+
 	if (!text)
 		errx(EXIT_USAGE, "missing %s; choose from:%s", names->what, choices);
 	errx(EXIT_USAGE, "unknown %s '%s'; choose from:%s", names->what, text, choices);

@@ -28,6 +28,7 @@ struct names {
 
 const char *name_of(const struct names *names, uint64_t value);
 int name_find(const struct names *names, const char *text);
+const char *name_choices(const struct names *names, unsigned int mask);
 unsigned int name_parse(const struct names *names, const char *text);
 __attribute__((noreturn)) void name_refuse(const struct names *names, const char *text);
 

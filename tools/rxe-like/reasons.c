@@ -229,7 +229,7 @@ static const struct explanation WR_INLINE = {
 
 static const struct explanation WR_LENGTH = {
 	"A work request had {length} bytes, but must have from {least} to {most}.",
-	"A datagram must fit the port's MTU, an atomic takes 8 bytes, and no message may pass max_msg_sz.",
+	"A datagram must fit the port's MTU, an atomic needs 8 bytes, and no message may pass max_msg_sz.",
 	{ { "length" }, { "least" }, { "most" } },
 };
 
@@ -253,7 +253,7 @@ static const struct explanation WR_NO_READS = {
 
 static const struct explanation WR_BIND = {
 	"The window with key {key} cannot be bound with the new key {new_key} and the rights {access}.",
-	"The new key may differ only in its low 8 bits, and the request must suit the window's type.",
+	"Give only a window's rights. A type 2 window needs a length above 0, and a type 1 cannot be zero-based.",
 	{ { "key", FORM_HEX }, { "new_key", FORM_HEX }, { "access", FORM_BITS, &access_names } },
 };
 

@@ -13,7 +13,7 @@
 
 int exit_status(int error)
 {
-	if (error == ENODEV || error == ENOENT)
+	if (error == ENODEV || error == ENOENT || error == ESRCH)
 		return EXIT_NOT_FOUND;
 	if (error == EPERM || error == EACCES)
 		return EXIT_DENIED;

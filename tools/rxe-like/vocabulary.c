@@ -31,9 +31,8 @@ static const char *const off_on[] = { "off", "on" };
 const struct names batch_names = { NAMES("batch", off_on) };
 
 static const char *const directions[] = {
-	[RXE_LIKE_TX]			= "tx",
-	[RXE_LIKE_RX]			= "rx",
-	[RXE_LIKE_TX | RXE_LIKE_RX]	= "both",
+	[RXE_LIKE_TX] = "tx",
+	[RXE_LIKE_RX] = "rx",
 };
 
 static const struct alias direction_aliases[] = {
