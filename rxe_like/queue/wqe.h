@@ -106,6 +106,21 @@ static inline size_t rl_wqe_room(u32 max_sge, u32 max_inline)
 		    sizeof(struct rxe_like_masked_operands));
 }
 
+/* For a kernel consumer's post. Returns the total length. */
+static inline u64 rl_sges_to_slot(struct rxe_dma_info *dma, const struct ib_sge *sges, u32 count)
+{
+	u64 length = 0;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		dma->sge[i] = (struct rxe_sge){ sges[i].addr, sges[i].length, sges[i].lkey };
+		length += sges[i].length;
+	}
+	dma->num_sge = count;
+	dma->length = length;
+	return length;
+}
+
 const struct rl_wr_type *rl_wr_type(u32 opcode, const struct rl_wqe_rules *rules);
 bool rl_wqe_parse(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 		  const struct rl_wqe_rules *rules, struct rl_why *why);

@@ -16,6 +16,8 @@ enum rl_transport {
 	RL_CN	= 0x80,
 };
 
+#define RL_OPCODE_OPERATION 0x1f
+
 enum rl_bth_opcode {
 	RL_SEND_FIRST		= 0x00,
 	RL_SEND_MIDDLE		= 0x01,

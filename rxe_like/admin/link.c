@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <net/l3mdev.h>
+#include <rdma/ib_addr.h>
+#include <rdma/rdma_netlink.h>
+
+#include "admin/device.h"
+#include "admin/link.h"
+#include "admin/rival.h"
+#include "compat.h"
+#include "core/port.h"
+#include "net/gid.h"
+#include "net/socket.h"
+
+/* What iboe_get_mtu() wants for a path MTU of 256. */
+#define MIN_MTU (256 + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES + IB_EXT_XRC_BYTES + \
+		 IB_EXT_ATOMICETH_BYTES + IB_ICRC_BYTES)
+
+/* One at a time, so that a netdev cannot get two devices. Outside the RTNL. */
+static DEFINE_MUTEX(add_lock);
+
+/* One `rdma link add`. */
+struct request {
+	const char *name;
+	const char *asked;		/* the name of the netdev that the user gave */
+	struct net_device *netdev;	/* with a reference, like net */
+	struct net *net;
+	int vrf;
+};
+
+#define refuse(request, err, format, ...)						\
+	(pr_err("cannot add %s on %s: " format "\n", (request)->name, (request)->asked,	\
+		##__VA_ARGS__), err)
+
+static bool is_in_place(const struct request *request)
+{
+	ASSERT_RTNL();
+	return request->netdev->reg_state == NETREG_REGISTERED &&
+	       net_eq(dev_net(request->netdev), request->net);
+}
+
+static int check(const struct request *request)
+{
+	struct net_device *netdev = request->netdev;
+	struct ib_device *other;
+	int err;
+
+	if (rl_rival_is_loaded())
+		return refuse(request, -EBUSY, "rdma_rxe is loaded; unload it");
+	if (!iboe_get_mtu(READ_ONCE(netdev->mtu)))
+		return refuse(request, -EINVAL, "the MTU of %u is too small; raise it to %d or more",
+			      READ_ONCE(netdev->mtu), MIN_MTU);
+
+	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+	if (!other)
+		return 0;
+	err = refuse(request, -EEXIST, "%s has the device %s already; use that one", netdev->name,
+		     other->name);
+	ib_device_put(other);
+	return err;
+}
+
+static void announce(const struct request *request, struct net_device *asked)
+{
+	const struct net_device *netdev = request->netdev;
+
+	if (netdev->type != ARPHRD_ETHER)
+		pr_info("added %s on %s, which is not Ethernet: verbs work, but rdma_cm does not; use a dummy link for that\n",
+			request->name, netdev->name);
+	else if (netdev != asked)
+		pr_info("added %s on %s, the parent of the VLAN %s\n", request->name, netdev->name,
+			asked->name);
+	else
+		pr_info("added %s on %s\n", request->name, netdev->name);
+}
+
+/* Until it was registered, the device missed whatever happened to its netdev. */
+static int catch_up(struct rl_dev *dev, const struct request *request)
+{
+	bool in_place;
+
+	if (!ib_device_try_get(&dev->ibdev))
+		return 0;
+	rdma_roce_rescan_device(&dev->ibdev);
+	rl_port_update(dev);
+	rtnl_lock();
+	in_place = is_in_place(request);
+	rtnl_unlock();
+	if (in_place) {
+		ib_device_put(&dev->ibdev);
+		return 0;
+	}
+	ib_unregister_device_and_put(&dev->ibdev);
+	return refuse(request, -ENODEV, "the netdev went away meanwhile");
+}
+
+static int register_device(const struct request *request)
+{
+	struct rl_dev *dev = rl_dev_create(request->netdev);
+	struct ib_device *ibdev;
+	int err;
+
+	if (!dev)
+		return -ENOMEM;
+	ibdev = &dev->ibdev;
+	/* In exclusive mode a device is seen from one namespace only: make that the netdev's. */
+	if (!rdma_dev_access_netns(ibdev, request->net))
+		write_pnet(&ibdev->coredev.rdma_net, request->net);
+	ib_mark_name_assigned_by_user(ibdev);
+
+	/* Once registered, it can be deleted at any time. */
+	get_device(&ibdev->dev);
+	err = ib_device_set_netdev(ibdev, request->netdev, RL_PORT) ?:
+	      ib_register_device(ibdev, request->name, NULL);
+	if (err)
+		ib_dealloc_device(ibdev);
+	else
+		err = catch_up(dev, request);
+	put_device(&ibdev->dev);
+
+	if (err == -ENFILE)
+		return refuse(request, -EEXIST, "the name is taken, perhaps in another namespace; choose another");
+	return err;
+}
+
+/* The GIDs open the port too, but they cannot make the command fail. */
+static int add_with_port(const struct request *request)
+{
+	struct rl_socket *socket;
+	int err;
+
+	mutex_lock(&rl_net_mutex);
+	socket = rl_socket_get(request->net, request->vrf);
+	mutex_unlock(&rl_net_mutex);
+	if (socket == ERR_PTR(-EADDRINUSE))
+		return refuse(request, -EADDRINUSE, "UDP port %d is taken; stop the program that `ss -ulpn` shows",
+			      ROCE_V2_UDP_DPORT);
+	if (IS_ERR(socket))
+		return PTR_ERR(socket);
+
+	err = register_device(request);
+
+	mutex_lock(&rl_net_mutex);
+	rl_socket_put(socket);
+	mutex_unlock(&rl_net_mutex);
+	return err;
+}
+
+static int newlink(const char *name, struct net_device *asked)
+{
+	struct request request = { .name = name, .asked = asked->name };
+	int err = -ENODEV;
+
+	/* The core gives a VLAN's GIDs to the device of its parent, and to no other. */
+	rtnl_lock();
+	request.netdev = is_vlan_dev(asked) ? vlan_dev_real_dev(asked) : asked;
+	dev_hold(request.netdev);
+	request.net = maybe_get_net(dev_net(request.netdev));
+	request.vrf = l3mdev_master_ifindex(request.netdev);
+	rtnl_unlock();
+
+	if (request.net) {
+		mutex_lock(&add_lock);
+		err = check(&request) ?: add_with_port(&request);
+		mutex_unlock(&add_lock);
+		put_net(request.net);
+	}
+	if (!err)
+		announce(&request, asked);
+	dev_put(request.netdev);
+	return err;
+}
+
+static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct ib_device *ibdev;
+
+	if (event == NETDEV_CHANGEUPPER)
+		rl_gids_follow_vrf(netdev);
+
+	ibdev = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+	if (!ibdev)
+		return NOTIFY_DONE;
+	/* Also when it moves to another namespace. */
+	if (event == NETDEV_UNREGISTER)
+		ib_unregister_device_queued(ibdev);
+	else
+		rl_port_update(to_rl_dev(ibdev));
+	ib_device_put(ibdev);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = netdev_event,
+};
+
+/* The second is for scripts that were written for rdma_rxe. */
+static struct rdma_link_ops link_types[] = {
+	{ .type = "rxe_like", .newlink = newlink },
+	{ .type = "rxe", .newlink = newlink },
+};
+
+int rl_links_init(void)
+{
+	int i, err = register_netdevice_notifier(&netdev_notifier);
+
+	for (i = 0; !err && i < ARRAY_SIZE(link_types); i++)
+		rdma_link_register(&link_types[i]);
+	return err;
+}
+
+void rl_links_exit(void)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(link_types); i++)
+		rdma_link_unregister(&link_types[i]);
+	ib_unregister_driver(RDMA_DRIVER_RXE);
+	unregister_netdevice_notifier(&netdev_notifier);
+}

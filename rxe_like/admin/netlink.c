@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The family itself: its policy, finding the device, and who may do and see what. */
+#include <linux/module.h>
+
+#include "admin/device.h"
+#include "admin/netlink.h"
+#include "compat.h"
+
+static const struct nla_policy policy[RXE_LIKE_A_MAX + 1] = {
+	[RXE_LIKE_A_DEV]	   = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
+	[RXE_LIKE_A_LOOPBACK_WIRE] = NLA_POLICY_MAX(NLA_U8, 1),
+	[RXE_LIKE_A_BATCH]	   = NLA_POLICY_MAX(NLA_U8, 1),
+	[RXE_LIKE_A_PROFILE]	   = { .type = NLA_NUL_STRING, .len = RXE_LIKE_PROFILE_MAX - 1 },
+	[RXE_LIKE_A_LIMITS]	   = { .type = NLA_NESTED },
+	[RXE_LIKE_A_QPN]	   = NLA_POLICY_MIN(NLA_U32, 1),
+	[RXE_LIKE_A_PID]	   = NLA_POLICY_MIN(NLA_U32, 1),
+	[RXE_LIKE_A_RULE_ID]	   = NLA_POLICY_MIN(NLA_U32, 1),
+	[RXE_LIKE_A_ACTION]	   = NLA_POLICY_RANGE(NLA_U8, 1, RXE_LIKE_ACTION_FAIL),
+	[RXE_LIKE_A_DIRECTION]	   = NLA_POLICY_RANGE(NLA_U8, RXE_LIKE_TX, RXE_LIKE_RX),
+	[RXE_LIKE_A_OP]		   = NLA_POLICY_RANGE(NLA_U8, 1, RXE_LIKE_OP_END - 1),
+	[RXE_LIKE_A_BTH_OPCODE]	   = { .type = NLA_U8 },
+	[RXE_LIKE_A_AFTER]	   = { .type = NLA_U64 },
+	[RXE_LIKE_A_COUNT]	   = NLA_POLICY_MIN(NLA_U64, 1),
+	[RXE_LIKE_A_EVERY]	   = NLA_POLICY_MIN(NLA_U32, 1),
+	[RXE_LIKE_A_PROBABILITY]   = { .type = NLA_U32 },
+	[RXE_LIKE_A_SEED]	   = { .type = NLA_U64 },
+	[RXE_LIKE_A_DELAY_US]	   = NLA_POLICY_MIN(NLA_U32, 1),
+	[RXE_LIKE_A_STATUS]	   = NLA_POLICY_RANGE(NLA_U8, 1, IB_WC_GENERAL_ERR),
+	[RXE_LIKE_A_VERB]	   = NLA_POLICY_RANGE(NLA_U8, 1, RXE_LIKE_VERB_END - 1),
+	/* From ERESTARTSYS on they are the kernel's own. */
+	[RXE_LIKE_A_ERRNO]	   = NLA_POLICY_RANGE(NLA_U32, 1, ERESTARTSYS - 1),
+	[RXE_LIKE_A_EVENT]	   = NLA_POLICY_RANGE(NLA_U8, 1, RXE_LIKE_EVENT_END - 1),
+	[RXE_LIKE_A_CQN]	   = { .type = NLA_U32 },
+	[RXE_LIKE_A_SEQ]	   = { .type = NLA_U64 },
+};
+
+static bool is_privileged(const struct sk_buff *request, struct rl_dev *dev)
+{
+	bool privileged;
+	struct net *net;
+
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(dev->netdev));
+	rcu_read_unlock();
+	if (!net)
+		return false;
+	privileged = netlink_ns_capable(request, net->user_ns, CAP_NET_ADMIN);
+	put_net(net);
+	return privileged;
+}
+
+static struct rl_dev *get_named(struct net *net, struct nlattr **attrs,
+				struct netlink_ext_ack *extack)
+{
+	struct nlattr *name = attrs[RXE_LIKE_A_DEV];
+	struct rl_dev *dev = name ? rl_dev_get_next(net, nla_data(name), 0) : NULL;
+
+	if (dev)
+		return dev;
+	NL_SET_ERR_MSG(extack, "no such rxe_like device");
+	return ERR_PTR(name ? -ENODEV : -EINVAL);
+}
+
+static int (*const changes[])(struct sk_buff *skb, struct genl_info *info) = {
+	[RXE_LIKE_CMD_DEV_SET]		= rl_nl_set_device,
+	[RXE_LIKE_CMD_FAULT_ADD]	= rl_nl_add_rule,
+	[RXE_LIKE_CMD_FAULT_CLEAR]	= rl_nl_clear_rules,
+	[RXE_LIKE_CMD_EVENT_RAISE]	= rl_nl_raise_event,
+};
+
+/* The family is not parallel, so changes come one at a time. */
+static int change(struct sk_buff *skb, struct genl_info *info)
+{
+	struct rl_dev *dev = get_named(genl_info_net(info), info->attrs, info->extack);
+	int err;
+
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+	info->user_ptr[0] = dev;
+	err = is_privileged(skb, dev) ? changes[info->genlhdr->cmd](skb, info) :
+	      rl_nl_refuse(info, -EPERM, "this needs CAP_NET_ADMIN over the device's namespace");
+	ib_device_put(&dev->ibdev);
+	return err;
+}
+
+static u8 command_of(const struct netlink_callback *cb)
+{
+	return ((const struct genlmsghdr *)nlmsg_data(cb->nlh))->cmd;
+}
+
+int rl_dump_begin(struct rl_dump *dump)
+{
+	struct netlink_callback *cb = dump->cb;
+
+	dump->header = genlmsg_put(dump->msg, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+				   &rl_family, NLM_F_MULTI, command_of(cb));
+	return dump->header ? 0 : -EMSGSIZE;
+}
+
+int rl_dump_end(struct rl_dump *dump, bool overflowed)
+{
+	if (overflowed) {
+		genlmsg_cancel(dump->msg, dump->header);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(dump->msg, dump->header);
+	return 0;
+}
+
+bool rl_dump_may_show(const struct rl_dump *dump, const struct rl_owner *owner)
+{
+	return dump->privileged || (owner->pid && uid_eq(owner->uid, current_euid()));
+}
+
+/* Returns true if the message is full, like the nla_put() family. */
+bool rl_put_subject(struct sk_buff *msg, const struct rl_subject *subject)
+{
+	const struct rl_owner *owner = &subject->owner;
+
+	return (subject->qpn && nla_put_u32(msg, RXE_LIKE_A_QPN, subject->qpn)) ||
+	       (subject->peer_qpn && nla_put_u32(msg, RXE_LIKE_A_PEER_QPN, subject->peer_qpn)) ||
+	       (!ipv6_addr_any(&subject->peer) &&
+		nla_put_in6_addr(msg, RXE_LIKE_A_PEER, &subject->peer)) ||
+	       (subject->inbound && nla_put_flag(msg, RXE_LIKE_A_INBOUND)) ||
+	       (owner->pid && (nla_put_u32(msg, RXE_LIKE_A_PID, pid_vnr(owner->pid)) ||
+			       nla_put_string(msg, RXE_LIKE_A_COMM, owner->comm)));
+}
+
+static int (*const dumpers[])(struct rl_dump *dump) = {
+	[RXE_LIKE_CMD_QP_GET]		= rl_nl_dump_qps,
+	[RXE_LIKE_CMD_FAULT_GET]	= rl_nl_dump_rules,
+	[RXE_LIKE_CMD_WHY_GET]		= rl_nl_dump_records,
+};
+
+static int dump_one_device(struct rl_dump *dump, struct net *net)
+{
+	int err;
+
+	dump->dev = get_named(net, dump->attrs, dump->cb->extack);
+	if (IS_ERR(dump->dev))
+		return PTR_ERR(dump->dev);
+	dump->privileged = is_privileged(dump->cb->skb, dump->dev);
+	err = dumpers[command_of(dump->cb)](dump);
+	ib_device_put(&dump->dev->ibdev);
+	return err;
+}
+
+static int dump_devices(struct rl_dump *dump, struct net *net)
+{
+	struct nlattr *name = dump->attrs[RXE_LIKE_A_DEV];
+	int err = 0;
+
+	while (!err &&
+	       (dump->dev = rl_dev_get_next(net, name ? nla_data(name) : NULL, *dump->cursor))) {
+		err = rl_nl_dump_device(dump);
+		if (!err)
+			*dump->cursor = dump->dev->ibdev.index + 1ULL;
+		ib_device_put(&dump->dev->ibdev);
+	}
+	return !err && name && !*dump->cursor ? -ENODEV : err;
+}
+
+static int dump(struct sk_buff *msg, struct netlink_callback *cb)
+{
+	struct nlattr *none[RXE_LIKE_A_MAX + 1] = {};
+	struct rl_dump dump = {
+		.msg = msg,
+		.cb = cb,
+		.attrs = rl_dump_attrs(cb) ?: none,
+		.cursor = (u64 *)cb->ctx,
+	};
+	int err = (command_of(cb) == RXE_LIKE_CMD_DEV_GET ? dump_devices : dump_one_device)
+		  (&dump, sock_net(msg->sk));
+
+	return err && err != -EMSGSIZE ? err : msg->len;
+}
+
+static const struct genl_small_ops ops[] = {
+	{ .cmd = RXE_LIKE_CMD_DEV_GET, .dumpit = dump },
+	{ .cmd = RXE_LIKE_CMD_DEV_SET, .doit = change },
+	{ .cmd = RXE_LIKE_CMD_QP_GET, .dumpit = dump },
+	{ .cmd = RXE_LIKE_CMD_FAULT_ADD, .doit = change },
+	{ .cmd = RXE_LIKE_CMD_FAULT_GET, .dumpit = dump },
+	{ .cmd = RXE_LIKE_CMD_FAULT_CLEAR, .doit = change },
+	{ .cmd = RXE_LIKE_CMD_EVENT_RAISE, .doit = change },
+	{ .cmd = RXE_LIKE_CMD_WHY_GET, .dumpit = dump },
+};
+
+struct genl_family rl_family __ro_after_init = {
+	.name = RXE_LIKE_GENL_NAME,
+	.version = RXE_LIKE_GENL_VERSION,
+	.maxattr = RXE_LIKE_A_MAX,
+	.policy = policy,
+	.netnsok = true,
+	.module = THIS_MODULE,
+	.small_ops = ops,
+	.n_small_ops = ARRAY_SIZE(ops),
+};

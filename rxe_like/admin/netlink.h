@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The generic netlink family, which uapi/rxe_like_netlink.h describes. */
+#ifndef RL_ADMIN_NETLINK_H
+#define RL_ADMIN_NETLINK_H
+
+#include <net/genetlink.h>
+
+#include "core/device.h"
+
+/* One dump of one device. */
+struct rl_dump {
+	struct sk_buff *msg;
+	struct netlink_callback *cb;
+	struct nlattr **attrs;
+	struct rl_dev *dev;
+	bool privileged;
+	u64 *cursor;		/* 0 at first, and kept between calls */
+	void *header;		/* of the message being written */
+};
+
+extern struct genl_family rl_family;
+
+/* The device that a change is for. The caller is known to be privileged. */
+static inline struct rl_dev *rl_nl_dev(struct genl_info *info)
+{
+	return info->user_ptr[0];
+}
+
+static inline u32 rl_nla_u32(const struct nlattr *attr)
+{
+	return attr ? nla_get_u32(attr) : 0;
+}
+
+static inline int rl_nla_put_u64(struct sk_buff *msg, int type, u64 value)
+{
+	return nla_put_u64_64bit(msg, type, value, RXE_LIKE_A_PAD);
+}
+
+#define rl_nl_refuse(info, err, text) ({ GENL_SET_ERR_MSG(info, text); err; })
+
+int rl_dump_begin(struct rl_dump *dump);
+int rl_dump_end(struct rl_dump *dump, bool overflowed);
+bool rl_dump_may_show(const struct rl_dump *dump, const struct rl_owner *owner);
+bool rl_put_subject(struct sk_buff *msg, const struct rl_subject *subject);
+
+int rl_nl_dump_device(struct rl_dump *dump);
+int rl_nl_dump_qps(struct rl_dump *dump);
+int rl_nl_dump_records(struct rl_dump *dump);
+int rl_nl_dump_rules(struct rl_dump *dump);
+int rl_nl_set_device(struct sk_buff *skb, struct genl_info *info);
+int rl_nl_add_rule(struct sk_buff *skb, struct genl_info *info);
+int rl_nl_clear_rules(struct sk_buff *skb, struct genl_info *info);
+int rl_nl_raise_event(struct sk_buff *skb, struct genl_info *info);
+
+#endif /* RL_ADMIN_NETLINK_H */

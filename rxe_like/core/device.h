@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The device: one port on one netdev. */
+#ifndef RL_CORE_DEVICE_H
+#define RL_CORE_DEVICE_H
+
+#include <linux/rhashtable-types.h>
+#include <linux/skbuff.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+#include "core/counters.h"
+#include "core/fault.h"
+#include "core/limits.h"
+#include "core/why.h"
+#include "core/work.h"
+
+#define RL_PORT		1
+
+struct rl_dev {
+	struct ib_device ibdev;
+	struct list_head link;
+	struct net_device *netdev;	/* held until the device is freed */
+
+	bool loopback_wire;
+	bool batch;
+	bool forced_down;		/* by an injected event */
+
+	struct xarray qps;		/* by QPN, read under RCU */
+	struct xarray ahs;		/* by AH number, read under RCU */
+	struct rhashtable keys;		/* by key index, read under RCU */
+	u32 next_ah;
+
+	struct rl_stats stats;		/* all that no bound counter counts */
+	struct xarray bound_stats;	/* by counter id */
+	struct rl_events retired;	/* what freed counters had counted */
+	struct mutex stats_lock;	/* those two, and every gather */
+
+	struct rl_limits limits;
+	struct rl_faults faults;
+	struct rl_log log;
+
+	/* Packets that a fault delays, in the order in which they are due. */
+	struct sk_buff_head delayed;
+	struct hrtimer delay_timer;
+
+	/* Looks for receives posted to QPs in error, which ring no doorbell. */
+	struct hrtimer watch_timer;
+	struct work_struct watch_work;
+
+	struct list_head groups;	/* multicast memberships, read under RCU */
+	unsigned int num_groups;
+	struct mutex groups_lock;	/* those two */
+
+	spinlock_t port_lock;		/* the next two */
+	bool port_active;		/* as last announced */
+	u32 port_cap_flags;
+};
+
+static inline struct rl_dev *to_rl_dev(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct rl_dev, ibdev);
+}
+
+static inline bool rl_faults_set(const struct rl_dev *dev)
+{
+	return static_branch_unlikely(&rl_faults_key) && READ_ONCE(dev->faults.count);
+}
+
+#endif /* RL_CORE_DEVICE_H */

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "compat.h"
+#include "mem/cursor.h"
+#include "mem/odp.h"
+
+/* A fault fetches no more of a message than this, so that other work gets a turn. */
+#define MAX_FAULT_LEN SZ_256K
+
+void rl_cursor_close(struct rl_cursor *cursor)
+{
+	struct rl_key *key = cursor->key;
+
+	if (!key)
+		return;
+	if (key->mr->odp)
+		rl_odp_unlock(key->mr->odp);
+	rl_key_put(key);
+	cursor->key = NULL;
+}
+
+/* The key must cover the whole SGE, however little of it is touched now. */
+static int enter_sge(struct rl_cursor *cursor)
+{
+	const struct rxe_sge *sge = cursor->sge;
+
+	rl_cursor_close(cursor);
+	for (; cursor->sge_offset >= sge->length; sge++)
+		cursor->sge_offset -= sge->length;
+	cursor->sge = sge;
+
+	cursor->key = rl_key_use(cursor->user, sge->lkey, sge->addr, sge->length, cursor->access,
+				 &cursor->why);
+	if (!cursor->key)
+		return -EACCES;
+	if (cursor->key->mr->odp)
+		rl_odp_lock(cursor->key->mr->odp);
+	return 0;
+}
+
+static int page_fault(struct rl_cursor *cursor, u64 iova, u64 addr, u32 len)
+{
+	struct rl_page_request *failed = &cursor->paging->failed;
+	struct rl_page_request request = {
+		.pd = cursor->user->pd,
+		.addr = addr,
+		.length = min_t(u32, len, MAX_FAULT_LEN),
+		.key = cursor->key->mr->key.value,
+		.write = cursor->access & RL_ACCESS_WRITES,
+	};
+
+	if (failed->length && failed->key == request.key && failed->write == request.write &&
+	    !((failed->addr ^ addr) & PAGE_MASK)) {
+		cursor->why = RL_WHY(PAGE_FAULT, cursor->key->value, iova, request.write);
+		return -EACCES;
+	}
+	if (!cursor->paging->wanted.length)
+		cursor->paging->wanted = request;
+	return -EAGAIN;
+}
+
+/* Points the cursor at @iova, for as much of @len as lies in one page. */
+static int map(struct rl_cursor *cursor, u64 iova, u32 len)
+{
+	const struct rl_key *key = cursor->key;
+	const struct rl_mr *mr = key->mr;
+	u64 offset = key->offset + (iova - key->iova);
+	unsigned long page_size = PAGE_SIZE;
+	u8 *page;
+
+	if (likely(mr->pages)) {
+		page_size = 1UL << mr->page_shift;
+		page = mr->pages[offset >> mr->page_shift];
+	} else if (mr->odp) {
+		page = rl_odp_page(mr->odp, offset, cursor->access & RL_ACCESS_WRITES);
+		if (!page)
+			return page_fault(cursor, iova, offset, len);
+	} else {
+		page = (u8 *)(uintptr_t)(offset & PAGE_MASK);
+		/* An unsafe global rkey gives a peer all of memory, but no more than that. */
+		if (cursor->access & RL_ACCESS_REMOTE && !virt_addr_valid(page)) {
+			cursor->why = RL_WHY(PAGE_FAULT, key->value, iova,
+					     !!(cursor->access & RL_ACCESS_WRITES));
+			return -EACCES;
+		}
+	}
+
+	offset &= page_size - 1;
+	cursor->data = page + offset;
+	cursor->len = min_t(u64, len, page_size - offset);
+	cursor->sge_offset += cursor->len;
+	return 0;
+}
+
+/* Makes at least one byte available at the position. */
+int rl_cursor_fill(struct rl_cursor *cursor)
+{
+	int err = 0;
+
+	if (cursor->len)
+		return 0;
+	if (!cursor->key || cursor->sge_offset == cursor->sge->length)
+		err = enter_sge(cursor);
+	if (!err)
+		err = map(cursor, cursor->sge->addr + cursor->sge_offset,
+			  cursor->sge->length - cursor->sge_offset);
+	cursor->err = err;
+	return err;
+}
+
+int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len)
+{
+	while (len) {
+		int err = rl_cursor_fill(from) ?: rl_cursor_fill(to);
+		u32 n;
+
+		if (unlikely(err))
+			return err;
+		n = min3(len, from->len, to->len);
+		/* Within one device, source and destination can overlap. */
+		memmove(to->data, from->data, n);
+		rl_cursor_advance(from, n);
+		rl_cursor_advance(to, n);
+		len -= n;
+	}
+	return 0;
+}
+
+int rl_copy_in(struct rl_cursor *to, const void *from, u32 len)
+{
+	struct rl_cursor flat;
+
+	rl_cursor_flat(&flat, from, len);
+	return rl_copy(to, &flat, len);
+}
+
+int rl_copy_out(void *to, struct rl_cursor *from, u32 len)
+{
+	struct rl_cursor flat;
+
+	rl_cursor_flat(&flat, to, len);
+	return rl_copy(&flat, from, len);
+}
+
+/* The aligned word at the position, for atomic access until the cursor is closed. */
+int rl_cursor_word(struct rl_cursor *cursor, u64 **word)
+{
+	u64 iova = cursor->sge->addr;
+	int err = IS_ALIGNED(iova, sizeof(u64)) ? rl_cursor_fill(cursor) : 0;
+
+	if (err)
+		return err;
+	/* A zero-based window can put an aligned address on a word that is not. */
+	if (cursor->len < sizeof(u64) || !IS_ALIGNED((uintptr_t)cursor->data, sizeof(u64))) {
+		cursor->why = RL_WHY(MISALIGNED, iova);
+		cursor->err = -EACCES;
+		return -EACCES;
+	}
+	*word = (u64 *)cursor->data;
+	return 0;
+}
+
+/* Checks a list up front, so that a bad entry stops a message before any of it moves. */
+bool rl_sges_check(const struct rl_key_user *user, const struct rxe_sge *sges, u32 count,
+		   u32 access, struct rl_why *why)
+{
+	for (; count; count--, sges++) {
+		struct rl_key *key;
+
+		if (!sges->length)
+			continue;
+		key = rl_key_use(user, sges->lkey, sges->addr, sges->length, access, why);
+		if (!key)
+			return false;
+		rl_key_put(key);
+	}
+	return true;
+}
+
+/*
+ * Sleeps to fetch what an access missed. Returns false if its first page is not
+ * to be had. Otherwise, repeating the access finds out whatever else went wrong.
+ */
+bool rl_paging_resolve(struct rl_dev *dev, const struct rl_page_request *request)
+{
+	struct rl_key_user user = { .dev = dev, .pd = request->pd };
+	unsigned int flags = request->write ? RL_ODP_WRITE : 0;
+	struct rl_key *key;
+	struct rl_why why;
+	int err = 0;
+
+	rcu_read_lock();
+	key = rl_key_use(&user, request->key, 0, 0, 0, &why);
+	rcu_read_unlock();
+	if (!key)
+		return true;
+
+	/* The key may have passed to another region, which need not hold that range. */
+	if (key->mr->odp && request->addr - key->offset < key->length) {
+		u64 length = min_t(u64, request->length,
+				   key->length - (request->addr - key->offset));
+
+		if (rl_odp_fault(key->mr->odp, request->addr, length, flags))
+			err = rl_odp_fault(key->mr->odp, request->addr, 1, flags);
+	}
+	rl_key_put(key);
+	return !err || err == -EBUSY;
+}

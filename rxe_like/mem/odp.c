@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The core's ib_umem_odp sizes its page list for the whole range and guards it
+ * with a mutex. This mirror costs memory only for the pages touched, and can be
+ * read in softirq. It holds no page references: a copy holds the lock for
+ * reading, and an invalidation takes it for writing before the page can go.
+ */
+#include <linux/hmm.h>
+#include <linux/memcontrol.h>
+#include <linux/mmu_notifier.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
+
+#include "core/work.h"
+#include "mem/odp.h"
+
+#define CHUNK_PAGES	64
+#define ENTRY_WRITABLE	1UL	/* below the PFN */
+
+struct rl_odp {
+	struct mmu_interval_notifier notifier;
+	rwlock_t lock;		/* taken with bottom halves off; readers nest */
+	struct xarray pages;	/* by virtual page number */
+	struct rl_odp_stats stats;
+
+	struct llist_head prefetches;
+	struct work_struct prefetch_work;
+	bool closing;
+};
+
+struct prefetch {
+	struct llist_node node;
+	u64 addr;
+	u64 length;
+	unsigned int flags;
+};
+
+static bool invalidate(struct mmu_interval_notifier *notifier,
+		       const struct mmu_notifier_range *range, unsigned long seq)
+{
+	struct rl_odp *odp = container_of(notifier, struct rl_odp, notifier);
+	XA_STATE(xas, &odp->pages, range->start >> PAGE_SHIFT);
+	void *entry;
+
+	write_lock_bh(&odp->lock);
+	mmu_interval_set_seq(notifier, seq);
+	xas_lock(&xas);
+	xas_for_each(&xas, entry, (range->end - 1) >> PAGE_SHIFT) {
+		xas_store(&xas, NULL);
+		odp->stats.invalidations++;
+	}
+	xas_unlock(&xas);
+	write_unlock_bh(&odp->lock);
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops notifier_ops = {
+	.invalidate = invalidate,
+};
+
+static void prefetch_all(struct work_struct *work)
+{
+	struct rl_odp *odp = container_of(work, struct rl_odp, prefetch_work);
+	struct llist_node *all = llist_reverse_order(llist_del_all(&odp->prefetches));
+	struct prefetch *prefetch, *next;
+
+	llist_for_each_entry_safe(prefetch, next, all, node) {
+		rl_odp_fault(odp, prefetch->addr, prefetch->length, prefetch->flags);
+		kfree(prefetch);
+	}
+}
+
+/* It is only advice, so nobody hears how it went. */
+int rl_odp_prefetch_later(struct rl_odp *odp, u64 addr, u64 length, unsigned int flags)
+{
+	struct prefetch *prefetch = kmalloc(sizeof(*prefetch), GFP_KERNEL_ACCOUNT);
+
+	if (!prefetch)
+		return -ENOMEM;
+	*prefetch = (struct prefetch){ .addr = addr, .length = length, .flags = flags };
+	llist_add(&prefetch->node, &odp->prefetches);
+	queue_work(rl_bulk_wq, &odp->prefetch_work);
+	return 0;
+}
+
+/* Address 0 with the greatest length is the implicit region: the whole address space. */
+int rl_odp_create(struct rl_odp **result, u64 start, u64 length)
+{
+	struct rl_odp *odp;
+	int err;
+
+	if (!start && length == U64_MAX)
+		length = TASK_SIZE_MAX;
+	if (start >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - start)
+		return -EINVAL;
+
+	odp = kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT);
+	if (!odp)
+		return -ENOMEM;
+	rwlock_init(&odp->lock);
+	INIT_WORK(&odp->prefetch_work, prefetch_all);
+	xa_init_flags(&odp->pages, XA_FLAGS_ACCOUNT);
+	err = mmu_interval_notifier_insert(&odp->notifier, current->mm, start & PAGE_MASK,
+					   PAGE_ALIGN(offset_in_page(start) + length),
+					   &notifier_ops);
+	if (err) {
+		kfree(odp);
+		return err;
+	}
+	*result = odp;
+	return 0;
+}
+
+void rl_odp_destroy(struct rl_odp *odp)
+{
+	WRITE_ONCE(odp->closing, true);
+	flush_work(&odp->prefetch_work);
+	mmu_interval_notifier_remove(&odp->notifier);
+	xa_destroy(&odp->pages);
+	kfree(odp);
+}
+
+void rl_odp_lock(struct rl_odp *odp) __acquires(&odp->lock)
+{
+	read_lock(&odp->lock);
+}
+
+void rl_odp_unlock(struct rl_odp *odp) __releases(&odp->lock)
+{
+	read_unlock(&odp->lock);
+}
+
+/* The kernel address of the page around @addr, good until the unlock, or NULL. */
+void *rl_odp_page(struct rl_odp *odp, u64 addr, bool write)
+{
+	void *entry = xa_load(&odp->pages, addr >> PAGE_SHIFT);
+
+	if (!entry || (write && !(xa_to_value(entry) & ENTRY_WRITABLE)))
+		return NULL;
+	return page_address(pfn_to_page(xa_to_value(entry) >> 1));
+}
+
+/* Returns -EBUSY if an invalidation has come between the walk and now. */
+static int mirror_page(struct rl_odp *odp, const struct hmm_range *range, unsigned int i,
+		       u64 *counter)
+{
+	unsigned long hmm_pfn = range->hmm_pfns[i];
+	void *entry = xa_mk_value(page_to_pfn(hmm_pfn_to_page(hmm_pfn)) << 1 |
+				  (hmm_pfn & HMM_PFN_WRITE ? ENTRY_WRITABLE : 0));
+	XA_STATE(xas, &odp->pages, (range->start >> PAGE_SHIFT) + i);
+
+	do {
+		write_lock_bh(&odp->lock);
+		xas_lock(&xas);
+		if (mmu_interval_read_retry(&odp->notifier, range->notifier_seq))
+			xas_set_err(&xas, -EBUSY);
+		else if (xas_store(&xas, entry) != entry && !xas_error(&xas))
+			(*counter)++;
+		xas_unlock(&xas);
+		write_unlock_bh(&odp->lock);
+	} while (xas_nomem(&xas, GFP_KERNEL));
+	return xas_error(&xas);
+}
+
+static int mirror_chunk(struct rl_odp *odp, unsigned long start, unsigned long end,
+			unsigned int flags)
+{
+	u64 *counter = flags & RL_ODP_PREFETCH ? &odp->stats.prefetches : &odp->stats.faults;
+	unsigned long pfns[CHUNK_PAGES];
+	struct hmm_range range = {
+		.notifier = &odp->notifier,
+		.notifier_seq = mmu_interval_read_begin(&odp->notifier),
+		.start = start,
+		.end = end,
+		.hmm_pfns = pfns,
+	};
+	unsigned int i;
+	int err;
+
+	if (!(flags & RL_ODP_NO_FAULT))
+		range.default_flags = HMM_PFN_REQ_FAULT |
+				      (flags & RL_ODP_WRITE ? HMM_PFN_REQ_WRITE : 0);
+
+	mmap_read_lock(odp->notifier.mm);
+	err = hmm_range_fault(&range);
+	mmap_read_unlock(odp->notifier.mm);
+
+	for (i = 0; !err && i < (end - start) >> PAGE_SHIFT; i++)
+		if (pfns[i] & HMM_PFN_VALID)
+			err = mirror_page(odp, &range, i, counter);
+	return err;
+}
+
+static int mirror(struct rl_odp *odp, unsigned long start, unsigned long end, unsigned int flags)
+{
+	unsigned long give_up = jiffies + msecs_to_jiffies(HMM_RANGE_DEFAULT_TIMEOUT);
+	int err = 0;
+
+	while (!err && start < end) {
+		unsigned long stop = min(end, start + CHUNK_PAGES * PAGE_SIZE);
+
+		err = mirror_chunk(odp, start, stop, flags);
+		if (!err)
+			start = stop;
+		else if (err == -EBUSY && time_before(jiffies, give_up))
+			err = 0;
+		if (fatal_signal_pending(current) || READ_ONCE(odp->closing))
+			err = -EINTR;
+		cond_resched();
+	}
+	return err;
+}
+
+/*
+ * Brings in the pages of a range within the region, and charges the owner for
+ * the mirror. -EBUSY means that invalidations kept getting in the way.
+ */
+int rl_odp_fault(struct rl_odp *odp, u64 addr, u64 length, unsigned int flags)
+{
+	struct mm_struct *mm = odp->notifier.mm;
+	struct mem_cgroup *memcg, *previous;
+	int err;
+
+	if (addr >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - addr || !mmget_not_zero(mm))
+		return -EFAULT;
+
+	memcg = get_mem_cgroup_from_mm(mm);
+	previous = set_active_memcg(memcg);
+	err = mirror(odp, addr & PAGE_MASK, PAGE_ALIGN(addr + length), flags);
+	set_active_memcg(previous);
+	mem_cgroup_put(memcg);
+
+	/* The last user tears the mappings down, and with them perhaps our own QP. */
+	mmput_async(mm);
+	return err;
+}
+
+void rl_odp_stats(struct rl_odp *odp, struct rl_odp_stats *stats)
+{
+	read_lock_bh(&odp->lock);
+	*stats = odp->stats;
+	read_unlock_bh(&odp->lock);
+}

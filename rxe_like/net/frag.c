@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/gfp.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/sizes.h>
+
+#include "net/frag.h"
+
+#define FRAG_ORDER	get_order(SZ_32K)
+#define FRAG_SIZE	(PAGE_SIZE << FRAG_ORDER)
+
+/*
+ * More than a burst fills, so that a page is usually free again when its turn
+ * comes. A new one would be cleared first, which costs as much as filling it.
+ */
+#define POOL_PAGES	4
+
+struct pool {
+	struct page *pages[POOL_PAGES];
+	unsigned int turn;
+	unsigned int room;
+};
+
+static DEFINE_PER_CPU(struct pool, pools);
+
+static bool next_page(struct pool *pool)
+{
+	struct page **page;
+
+	pool->turn = (pool->turn + 1) % POOL_PAGES;
+	page = &pool->pages[pool->turn];
+	if (*page && page_ref_count(*page) != 1) {
+		put_page(*page);
+		*page = NULL;
+	}
+	if (!*page)
+		*page = alloc_pages(GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC,
+				    FRAG_ORDER);
+	pool->room = *page ? FRAG_SIZE : 0;
+	return *page;
+}
+
+/* Contiguous bytes, or NULL. The caller takes a reference before bottom halves are on. */
+struct page *rl_frag_reserve(unsigned int len, unsigned int *offset)
+{
+	struct pool *pool = this_cpu_ptr(&pools);
+
+	if (pool->room < len && !next_page(pool))
+		return NULL;
+	*offset = FRAG_SIZE - pool->room;
+	pool->room -= len;
+	return pool->pages[pool->turn];
+}
+
+void rl_frags_exit(void)
+{
+	int cpu, i;
+
+	for_each_possible_cpu(cpu)
+		for (i = 0; i < POOL_PAGES; i++)
+			if (per_cpu(pools, cpu).pages[i])
+				put_page(per_cpu(pools, cpu).pages[i]);
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <net/ip6_route.h>
+#include <net/route.h>
+#include <rdma/ib_cache.h>
+
+#include "compat.h"
+#include "net/multicast.h"
+#include "net/path.h"
+
+/* The caller chooses the source port. Any context will do. */
+int rl_path_init(struct rl_path *path, const struct rdma_ah_attr *attr)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	struct net_device *netdev;
+
+	memset(path, 0, sizeof(*path));
+	memcpy(&path->saddr, &grh->sgid_attr->gid, sizeof(path->saddr));
+	memcpy(&path->daddr, &grh->dgid, sizeof(path->daddr));
+	if (ipv6_addr_v4mapped(&path->saddr) != ipv6_addr_v4mapped(&path->daddr))
+		return -EINVAL;
+	path->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
+	path->traffic_class = grh->traffic_class;
+	path->hop_limit = grh->hop_limit ?: IPV6_DEFAULT_HOPLIMIT;
+
+	rcu_read_lock();
+	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
+	if (!IS_ERR(netdev)) {
+		path->scope.net = dev_net(netdev)->net_cookie;
+		path->scope.ifindex = netdev->ifindex;
+	}
+	rcu_read_unlock();
+	return PTR_ERR_OR_ZERO(netdev);
+}
+
+static struct rtable *route_ipv4(const struct rl_path *path, struct net *net, int oif)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = oif,
+		.flowi4_proto = IPPROTO_UDP,
+		.saddr = path->saddr.s6_addr32[3],
+		.daddr = path->daddr.s6_addr32[3],
+		.fl4_sport = htons(path->sport),
+		.fl4_dport = htons(ROCE_V2_UDP_DPORT),
+	};
+
+	rl_flowi4_set_tos(&flow, path->traffic_class);
+	return ip_route_output_key(net, &flow);
+}
+
+static struct dst_entry *lookup_ipv4(const struct rl_path *path, const struct rl_gid *gid)
+{
+	struct rtable *rt = route_ipv4(path, gid->net, gid->scope.ifindex);
+	struct rtable *anywhere;
+
+	if (IS_ERR(rt))
+		return ERR_CAST(rt);
+	if (rt->rt_uses_gateway || rt->rt_type != RTN_UNICAST)
+		return &rt->dst;
+
+	/* Given an interface, IPv4 presumes that all it has no route to is on the link. */
+	anywhere = route_ipv4(path, gid->net, READ_ONCE(gid->scope.vrf));
+	ip_rt_put(IS_ERR(anywhere) ? rt : anywhere);
+	return IS_ERR(anywhere) ? ERR_CAST(anywhere) : &rt->dst;
+}
+
+static struct dst_entry *lookup_ipv6(const struct rl_path *path, const struct rl_gid *gid)
+{
+	struct flowi6 flow = {
+		.flowi6_oif = gid->scope.ifindex,
+		.flowi6_proto = IPPROTO_UDP,
+		.saddr = path->saddr,
+		.daddr = path->daddr,
+		.flowlabel = ip6_make_flowinfo(path->traffic_class, htonl(path->flow_label)),
+		.fl6_sport = htons(path->sport),
+		.fl6_dport = htons(ROCE_V2_UDP_DPORT),
+	};
+	struct dst_entry *dst;
+	int err;
+
+	if (!IS_ENABLED(CONFIG_IPV6) || !ipv6_mod_enabled())
+		return ERR_PTR(-EAFNOSUPPORT);
+	/* Strictly by this interface, or a peer on the same host would be reached over lo. */
+	dst = ip6_route_output_flags(gid->net, NULL, &flow, RT6_LOOKUP_F_IFACE);
+	err = dst->error;
+	if (!err)
+		return dst;
+	dst_release(dst);
+	return ERR_PTR(err);
+}
+
+/* A route out of @gid's netdev, with a reference. */
+struct dst_entry *rl_path_lookup(const struct rl_path *path, const struct rl_gid *gid)
+{
+	return ipv6_addr_v4mapped(&path->daddr) ? lookup_ipv4(path, gid) : lookup_ipv6(path, gid);
+}
+
+static void unlist(struct rl_route *route)
+{
+	list_del(&route->link);
+	dst_release(rcu_replace_pointer(route->dst, NULL, true));
+	/* Last: an owner that sees this may free the route without taking the lock. */
+	smp_store_release(&route->gid, NULL);
+}
+
+void rl_routes_revoke(struct rl_gid *gid)
+{
+	struct rl_route *route, *next;
+
+	spin_lock_bh(&gid->lock);
+	gid->dead = true;
+	list_for_each_entry_safe(route, next, &gid->routes, link)
+		unlist(route);
+	spin_unlock_bh(&gid->lock);
+}
+
+/* Under RCU, with bottom halves off. */
+void rl_route_drop(struct rl_route *route)
+{
+	/* Pairs with unlist(). */
+	struct rl_gid *gid = (__force struct rl_gid *)smp_load_acquire(&route->gid);
+
+	if (!gid)
+		return;
+	spin_lock(&gid->lock);
+	if (rcu_access_pointer(route->gid))
+		unlist(route);
+	spin_unlock(&gid->lock);
+}
+
+static void build_headers(struct rl_route *route)
+{
+	const struct rl_path *path = &route->path;
+	struct udphdr udp = { .source = htons(path->sport), .dest = htons(ROCE_V2_UDP_DPORT) };
+	union rl_headers *h = &route->headers;
+
+	memset(h, 0, sizeof(*h));
+	if (route->ipv6) {
+		ip6_flow_hdr(&h->v6.ip, path->traffic_class, htonl(path->flow_label));
+		h->v6.ip.nexthdr = IPPROTO_UDP;
+		h->v6.ip.hop_limit = path->hop_limit;
+		h->v6.ip.saddr = path->saddr;
+		h->v6.ip.daddr = path->daddr;
+		h->v6.udp = udp;
+		return;
+	}
+	h->v4.ip.version = 4;
+	h->v4.ip.ihl = sizeof(h->v4.ip) / 4;
+	h->v4.ip.tos = path->traffic_class;
+	h->v4.ip.frag_off = htons(IP_DF);
+	h->v4.ip.ttl = path->hop_limit;
+	h->v4.ip.protocol = IPPROTO_UDP;
+	h->v4.ip.saddr = path->saddr.s6_addr32[3];
+	h->v4.ip.daddr = path->daddr.s6_addr32[3];
+	h->v4.udp = udp;
+}
+
+void rl_route_set_path(struct rl_route *route, const struct rl_path *path)
+{
+	rl_route_drop(route);
+	route->path = *path;
+	route->ipv6 = !ipv6_addr_v4mapped(&path->daddr);
+	route->multicast = rl_addr_is_multicast(&path->daddr);
+	route->local = false;
+	build_headers(route);
+}
+
+static int list_at(struct rl_route *route, struct rl_gid *gid, struct dst_entry *dst)
+{
+	bool dead;
+
+	spin_lock(&gid->lock);
+	dead = gid->dead;
+	if (dead) {
+		dst_release(dst);
+	} else {
+		list_add(&route->link, &gid->routes);
+		rcu_assign_pointer(route->dst, dst);
+		rcu_assign_pointer(route->gid, gid);
+	}
+	spin_unlock(&gid->lock);
+	return dead ? -EADDRNOTAVAIL : 0;
+}
+
+static int resolve(struct rl_route *route, struct rl_dev *dev, struct rl_gid **gid,
+		   struct dst_entry **dst)
+{
+	const struct rl_path *path = &route->path;
+
+	rl_route_drop(route);
+	/* Pairs with table_changed(). */
+	route->generation = smp_load_acquire(&rl_gid_generation);
+	route->wire = READ_ONCE(dev->loopback_wire);
+	*gid = rl_gid_source(dev, &path->scope, &path->saddr);
+	if (!*gid)
+		return -EADDRNOTAVAIL;
+
+	route->local = !route->wire && rl_gid_is_local(*gid, &path->daddr);
+	*dst = route->local ? NULL : rl_path_lookup(path, *gid);
+	if (IS_ERR(*dst))
+		return PTR_ERR(*dst);
+	route->cookie = IS_ENABLED(CONFIG_IPV6) && *dst && route->ipv6 ?
+			rt6_get_cookie(container_of(*dst, struct rt6_info, dst)) : 0;
+	return list_at(route, *gid, *dst);
+}
+
+/* Brings the cache up to date. @gid and @dst are good until RCU is unlocked. */
+int rl_route_update(struct rl_route *route, struct rl_dev *dev, struct rl_gid **gid,
+		    struct dst_entry **dst)
+{
+	*gid = rcu_dereference(route->gid);
+	*dst = rcu_dereference(route->dst);
+	if (likely(*gid && route->generation == READ_ONCE(rl_gid_generation) &&
+		   route->wire == READ_ONCE(dev->loopback_wire) &&
+		   (route->local || (*dst && dst_check(*dst, route->cookie)))))
+		return 0;
+	return resolve(route, dev, gid, dst);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Completion queues: the one path that completions take, and their events. */
+#ifndef RL_QUEUE_CQ_H
+#define RL_QUEUE_CQ_H
+
+#include "core/device.h"
+#include "queue/cq_ring.h"
+
+struct rl_cq {
+	struct ib_cq ibcq;
+	spinlock_t lock;		/* all below; a leaf, taken with interrupts off */
+	struct rl_cq_ring ring;
+	u32 produced;
+	u32 published;			/* behind produced only while held */
+	u8 armed;			/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, both or neither */
+	bool failed;
+	bool failure_reported;
+
+	/* Whoever sets notifying has the duty to call the handler until none is due. */
+	bool notifying;
+	bool notify_due;
+	struct rl_cq *next_to_notify;
+
+	/* An injected fault keeps entries from the consumer. */
+	bool held;
+	bool held_solicited;
+	u32 held_clears;		/* rl_faults.clears when the hold began */
+	u64 held_until;			/* 0 for no limit */
+
+	struct delayed_work work;	/* reports failure, ends a hold */
+};
+
+static inline struct rl_cq *to_rl_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct rl_cq, ibcq);
+}
+
+void rl_cq_init(struct rl_cq *cq);
+void rl_cq_quiesce(struct rl_cq *cq);
+bool rl_cq_push(struct rl_cq *cq, const struct rl_completion *c, const struct rl_fault *hold,
+		struct rl_why *why);
+void rl_cq_notify_pending(void);
+int rl_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+int rl_cq_poll(struct ib_cq *ibcq, int max, struct ib_wc *wc);
+int rl_cq_swap_ring(struct rl_cq *cq, struct rl_cq_ring *ring);
+void rl_cq_clean(struct rl_cq *cq, u32 qpn);
+void rl_cq_fail(struct rl_cq *cq);
+
+#endif /* RL_QUEUE_CQ_H */

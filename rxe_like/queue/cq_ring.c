@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "queue/cq_ring.h"
+
+#define STOCK_SLOT_SHIFT	6
+/* The doorbell record has its own cache lines, as the consumer writes it. */
+#define MTHCA_ENTRIES_OFFSET	256
+
+static_assert(sizeof(struct ib_uverbs_wc) <= 1 << STOCK_SLOT_SHIFT);
+
+static struct ib_uverbs_wc *stock_slot(const struct rl_cq_ring *ring, u32 index)
+{
+	return (void *)ring->shared->data + ((size_t)(index & ring->mask) << STOCK_SLOT_SHIFT);
+}
+
+static int create_stock(struct rl_cq_ring *ring, struct ib_ucontext *ibuc, size_t slots)
+{
+	ring->buffer = rl_buffer_create(ibuc, sizeof(*ring->shared) + (slots << STOCK_SLOT_SHIFT));
+	if (!ring->buffer)
+		return -ENOMEM;
+	ring->shared = ring->buffer->data;
+	ring->shared->log2_elem_size = STOCK_SLOT_SHIFT;
+	ring->shared->index_mask = ring->mask;
+	return 0;
+}
+
+static int create_mthca(struct rl_cq_ring *ring, struct ib_ucontext *ibuc, size_t slots)
+{
+	size_t each = sizeof(*ring->entries) + sizeof(*ring->aux) + (ibuc ? 0 : sizeof(*ring->qps));
+	size_t i;
+
+	ring->buffer = rl_buffer_create(ibuc, MTHCA_ENTRIES_OFFSET + slots * each);
+	if (!ring->buffer)
+		return -ENOMEM;
+	ring->db = ring->buffer->data;
+	ring->entries = ring->buffer->data + MTHCA_ENTRIES_OFFSET;
+	ring->aux = (void *)(ring->entries + slots);
+	ring->qps = ibuc ? NULL : (void *)(ring->aux + slots);
+	for (i = 0; i < slots; i++)
+		ring->entries[i].owner = RXE_LIKE_CQE_OWNER_HW;
+	return 0;
+}
+
+int rl_cq_ring_create(struct rl_cq_ring *ring, struct ib_ucontext *ibuc, enum rl_cq_format format,
+		      u32 capacity)
+{
+	size_t slots = roundup_pow_of_two(capacity + 1);
+
+	*ring = (struct rl_cq_ring){ .format = format, .mask = slots - 1 };
+	return (format == RL_CQ_STOCK ? create_stock : create_mthca)(ring, ibuc, slots);
+}
+
+/* How many entries the consumer has yet to poll. A senseless index reads as "full". */
+u32 rl_cq_ring_unpolled(const struct rl_cq_ring *ring, u32 produced)
+{
+	/* Both pair with the consumer's release, which follows its reads of the entries. */
+	if (ring->format == RL_CQ_STOCK)
+		return (produced - smp_load_acquire(&ring->shared->consumer_index)) & ring->mask;
+	/* As above. */
+	return min(produced - be32_to_cpu(smp_load_acquire(&ring->db->consumer_index)), ring->mask);
+}
+
+/* The consumer does not see the entry until it is published. */
+void rl_cq_ring_write(struct rl_cq_ring *ring, u32 index, const struct rl_completion *c)
+{
+	if (ring->format == RL_CQ_STOCK) {
+		rl_cqe_encode_stock(stock_slot(ring, index), c);
+		return;
+	}
+	index &= ring->mask;
+	rl_cqe_encode(&ring->entries[index], c);
+	ring->aux[index] = (struct rxe_like_cqe_aux){ c->wr_id, c->sends_done };
+	if (ring->qps)
+		ring->qps[index] = c->ibqp;
+}
+
+void rl_cq_ring_publish(struct rl_cq_ring *ring, u32 from, u32 to)
+{
+	if (ring->format == RL_CQ_STOCK) {
+		/* Pairs with the provider's acquire of the index. */
+		smp_store_release(&ring->shared->producer_index, to & ring->mask);
+		return;
+	}
+	for (; from != to; from++)
+		/* Pairs with the poller's acquire of the owner byte. */
+		smp_store_release(&ring->entries[from & ring->mask].owner, 0);
+}
+
+/* Does the consumer's part for entries that it is not to see, or has seen. */
+void rl_cq_ring_retire(struct rl_cq_ring *ring, u32 from, u32 to)
+{
+	if (ring->format == RL_CQ_STOCK) {
+		WRITE_ONCE(ring->shared->consumer_index, to & ring->mask);
+		return;
+	}
+	for (; from != to; from++)
+		ring->entries[from & ring->mask].owner = RXE_LIKE_CQE_OWNER_HW;
+	WRITE_ONCE(ring->db->consumer_index, cpu_to_be32(to));
+}
+
+/* Within one ring or between two of one format. The entry keeps its owner. */
+void rl_cq_ring_copy(struct rl_cq_ring *to, u32 to_index, const struct rl_cq_ring *from, u32 index)
+{
+	if (to->format == RL_CQ_STOCK) {
+		*stock_slot(to, to_index) = *stock_slot(from, index);
+		return;
+	}
+	to_index &= to->mask;
+	index &= from->mask;
+	to->entries[to_index] = from->entries[index];
+	to->aux[to_index] = from->aux[index];
+	if (to->qps)
+		to->qps[to_index] = from->qps[index];
+}
+
+u32 rl_cq_ring_qpn(const struct rl_cq_ring *ring, u32 index)
+{
+	if (ring->format == RL_CQ_STOCK)
+		return READ_ONCE(stock_slot(ring, index)->qp_num);
+	return be32_to_cpu(ring->entries[index & ring->mask].my_qpn);
+}
+
+/* A kernel consumer's poll. The lock orders it against the writer. */
+int rl_cq_ring_poll(struct rl_cq_ring *ring, struct ib_wc *wc, int max)
+{
+	u32 consumer = be32_to_cpu(ring->db->consumer_index);
+	int polled;
+
+	for (polled = 0; polled < max; polled++, wc++) {
+		u32 index = consumer++ & ring->mask;
+		struct rxe_like_cqe *cqe = &ring->entries[index];
+
+		if (cqe->owner & RXE_LIKE_CQE_OWNER_HW)
+			break;
+		rl_cqe_decode(wc, cqe);
+		wc->wr_id = ring->aux[index].wr_id;
+		wc->qp = ring->qps[index];
+		cqe->owner = RXE_LIKE_CQE_OWNER_HW;
+	}
+	be32_add_cpu(&ring->db->consumer_index, polled);
+	return polled;
+}

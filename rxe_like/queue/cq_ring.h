@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The memory behind a CQ, in one of two formats: mthca's, or the stock
+ * provider's. Indices are free-running, and the caller holds the CQ's lock.
+ */
+#ifndef RL_QUEUE_CQ_RING_H
+#define RL_QUEUE_CQ_RING_H
+
+#include "queue/buffer.h"
+#include "queue/cqe.h"
+
+enum rl_cq_format {
+	RL_CQ_STOCK,
+	RL_CQ_MTHCA,
+};
+
+struct rl_cq_ring {
+	struct rl_buffer *buffer;
+	enum rl_cq_format format;
+	u32 mask;			/* also the capacity */
+	union {
+		struct {
+			struct rxe_queue_buf *shared;
+		};
+		struct {
+			struct rxe_like_cq_db *db;
+			struct rxe_like_cqe *entries;
+			struct rxe_like_cqe_aux *aux;
+			struct ib_qp **qps;	/* for a kernel consumer only */
+		};
+	};
+};
+
+int rl_cq_ring_create(struct rl_cq_ring *ring, struct ib_ucontext *ibuc, enum rl_cq_format format,
+		      u32 capacity);
+u32 rl_cq_ring_unpolled(const struct rl_cq_ring *ring, u32 produced);
+void rl_cq_ring_write(struct rl_cq_ring *ring, u32 index, const struct rl_completion *c);
+void rl_cq_ring_publish(struct rl_cq_ring *ring, u32 from, u32 to);
+void rl_cq_ring_retire(struct rl_cq_ring *ring, u32 from, u32 to);
+void rl_cq_ring_copy(struct rl_cq_ring *to, u32 to_index, const struct rl_cq_ring *from, u32 index);
+u32 rl_cq_ring_qpn(const struct rl_cq_ring *ring, u32 index);
+int rl_cq_ring_poll(struct rl_cq_ring *ring, struct ib_wc *wc, int max);
+
+#endif /* RL_QUEUE_CQ_RING_H */

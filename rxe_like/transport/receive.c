@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "core/port.h"
+#include "core/trace.h"
+#include "net/multicast.h"
+#include "net/skb.h"
+#include "transport/ack.h"
+#include "transport/congestion.h"
+#include "transport/datagram.h"
+#include "transport/receive.h"
+#include "transport/responder.h"
+
+#define PKEY_PARTITION	0x7fff
+/* A window of requests and one of responses. Beyond that they count as lost. */
+#define MAX_PARKED	(2 * RL_MAX_WINDOW)
+
+static void count_arrival(struct rl_stats *stats, const struct rl_rx *rx)
+{
+	rl_count(stats, RL_CNT_IP(rx->ipv6, IN_PKTS));
+	rl_count_add(stats, RL_CNT_IP(rx->ipv6, IN_OCTETS), rx->ip_len);
+	if (!rx->skb)
+		return;
+	if (unlikely(rx->multicast)) {
+		rl_count(stats, RL_CNT_IP(rx->ipv6, IN_MCAST_PKTS));
+		rl_count_add(stats, RL_CNT_IP(rx->ipv6, IN_MCAST_OCTETS), rx->ip_len);
+	}
+	if (unlikely(rl_skb_cb(rx->skb)->reassembled))
+		rl_count(stats, RL_CNT_IP(rx->ipv6, IN_REASM));
+	if (unlikely(rx->congested))
+		rl_count(stats, RL_CNT_ECN_MARKED);
+}
+
+/* @qp is NULL if the packet has none, or cannot be believed. */
+static void discard(struct rl_dev *dev, struct rl_qp *qp, const struct rl_rx *rx,
+		    const struct rl_why *why)
+{
+	struct rl_subject subject = qp ? qp->subject : (struct rl_subject){};
+	struct rl_stats *stats = qp ? qp->stats : &dev->stats;
+
+	rl_count(stats, why->reason == RXE_LIKE_REASON_TRUNCATED ?
+			RL_CNT_IP(rx->ipv6, IN_TRUNCATED) : RL_CNT_IP(rx->ipv6, IN_DISCARDS));
+	if (why->reason == RXE_LIKE_REASON_BAD_ICRC)
+		rl_count(stats, RL_CNT_BAD_ICRC);
+	subject.peer = rx->saddr;
+	subject.inbound = true;
+	rl_log_add(dev, &subject, why);
+}
+
+static bool is_from_peer(const struct rl_qp *qp, const struct rl_rx *rx, struct rl_why *why)
+{
+	const struct rl_path *path = &qp->route.path;
+	const __be32 *peer = path->daddr.s6_addr32;
+
+	/* Another namespace on this device may use the same addresses. */
+	if (ipv6_addr_equal(&rx->saddr, &path->daddr) &&
+	    ipv6_addr_equal(&rx->daddr, &path->saddr) && rx->net == path->scope.net)
+		return true;
+	return rl_refuse(why, WRONG_PEER, (u64)ntohl(peer[0]) << 32 | ntohl(peer[1]),
+			 (u64)ntohl(peer[2]) << 32 | ntohl(peer[3]));
+}
+
+static bool is_good_datagram(const struct rl_qp *qp, const struct rl_packet *pkt,
+			     struct rl_why *why)
+{
+	u32 mtu = ib_mtu_enum_to_int(rl_port_mtu(qp->dev));
+
+	if (pkt->qkey != qp->attr.qkey)
+		return rl_refuse(why, BAD_QKEY, pkt->qkey, qp->attr.qkey);
+	if (pkt->payload_len > mtu)
+		return rl_refuse(why, MTU_MISMATCH, pkt->payload_len, mtu);
+	return true;
+}
+
+static bool admits(const struct rl_qp *qp, const struct rl_rx *rx, struct rl_why *why)
+{
+	const struct rl_packet *pkt = rx->pkt;
+	bool cnp = pkt->opcode == RL_CNP;
+
+	if (unlikely((pkt->pkey & PKEY_PARTITION) != PKEY_PARTITION))
+		return rl_refuse(why, BAD_PKEY, pkt->pkey);
+	if (unlikely(!rl_qp_receives(qp)))
+		return rl_refuse(why, QP_NOT_READY, qp->state);
+	if (unlikely(!cnp && rl_packet_op(pkt)->transport != rl_qp_transport(qp)))
+		return rl_refuse(why, WRONG_TRANSPORT, pkt->opcode, qp->type);
+	if (!rl_qp_is_datagram(qp))
+		return is_from_peer(qp, rx, why);
+	return cnp || is_good_datagram(qp, pkt, why);
+}
+
+/* Returns 0, or the error of a copy that the packet has to be offered again for. */
+static int deliver(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx)
+{
+	struct rl_why why;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (unlikely(!admits(qp, rx, &why))) {
+		discard(qp->dev, qp, rx, &why);
+		return 0;
+	}
+	if (unlikely(rx->pkt->opcode == RL_CNP)) {
+		rl_congestion_react(qp);
+		return 0;
+	}
+	if (rl_qp_is_datagram(qp))
+		return rl_datagram_receive(burst, qp, rx);
+
+	if (unlikely(rx->congested))
+		rl_congestion_marked(qp);
+	if (unlikely(qp->state == IB_QPS_RTR) && !qp->resp.established) {
+		qp->resp.established = true;
+		rl_qp_raise(qp, IB_EVENT_COMM_EST);
+	}
+	return rl_packet_op(rx->pkt)->flags & RL_RESPONSE ? rl_ack_receive(burst, qp, rx) :
+							    rl_respond(burst, qp, rx);
+}
+
+static void note_arrival(struct rl_qp *qp, const struct rl_rx *rx)
+{
+	trace_rxe_like_packet(&qp->dev->ibdev, qp->qpn, rx->pkt, false);
+	qp->rx_packets++;
+	qp->rx_bytes += rx->ip_len;
+}
+
+/* The shortcut within a device. After an error it is as if nothing had been sent. */
+int rl_receive_direct(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx)
+{
+	int err = skb_queue_empty(&qp->parked) ? deliver(burst, qp, rx) : -EAGAIN;
+
+	if (likely(!err)) {
+		note_arrival(qp, rx);
+		count_arrival(qp->stats, rx);
+	}
+	return err;
+}
+
+/* Packets keep their order, so all wait behind one that waits. */
+static void deliver_or_park(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx)
+{
+	struct sk_buff *skb;
+
+	if (likely(skb_queue_empty(&qp->parked) && !deliver(burst, qp, rx)))
+		return;
+	skb = skb_queue_len(&qp->parked) < MAX_PARKED ? rl_rx_keep(rx) : NULL;
+	if (skb)
+		__skb_queue_tail(&qp->parked, skb);
+	else
+		rl_count(qp->stats, RL_CNT_IP(rx->ipv6, IN_DISCARDS));
+	rl_qp_kick(qp);
+}
+
+void rl_receive_parked(struct rl_burst *burst, struct rl_qp *qp)
+{
+	struct rl_rx_skb in;
+	struct sk_buff *skb;
+
+	while (!skb_queue_empty(&qp->parked) && rl_burst_continues(burst, qp)) {
+		skb = __skb_dequeue(&qp->parked);
+		if (rl_rx_reopen(&in, skb) && deliver(burst, qp, &in.rx)) {
+			__skb_queue_head(&qp->parked, skb);
+			rl_qp_kick(qp);
+			return;
+		}
+		rl_burst_spend(burst, skb->len);
+		consume_skb(skb);
+	}
+}
+
+static void receive_for(struct rl_qp *qp, struct rl_rx *rx)
+{
+	struct rl_burst burst;
+
+	rl_burst_begin(&burst, qp);
+	note_arrival(qp, rx);
+	if (likely(!rx->multicast))
+		count_arrival(qp->stats, rx);
+	deliver_or_park(&burst, qp, rx);
+	rl_burst_end(&burst);
+}
+
+/* The packet is counted once, for the port, however many QPs get it. */
+static void receive_multicast(struct rl_dev *dev, struct rl_rx *rx)
+{
+	struct rl_member *member = NULL;
+
+	count_arrival(&dev->stats, rx);
+	while ((member = rl_group_next(dev, &rx->daddr, member))) {
+		struct rl_qp *qp = xa_load(&dev->qps, member->qpn);
+
+		if (qp)
+			receive_for(qp, rx);
+	}
+}
+
+static void receive_nowhere(struct rl_dev *dev, struct rl_rx *rx, const struct rl_why *why)
+{
+	count_arrival(&dev->stats, rx);
+	discard(dev, NULL, rx, why);
+}
+
+static void receive(struct rl_dev *dev, struct rl_rx *rx, const struct rl_why *why)
+{
+	u32 qpn = rx->pkt->dest_qpn;
+	struct rl_qp *qp = rx->multicast ? NULL : xa_load(&dev->qps, qpn);
+
+	if (unlikely(READ_ONCE(dev->forced_down)))
+		receive_nowhere(dev, rx, &RL_WHY(PORT_DOWN));
+	else if (unlikely(why->reason))
+		receive_nowhere(dev, rx, why);
+	else if (likely(qp))
+		receive_for(qp, rx);
+	else if (rx->multicast && qpn == RL_MULTICAST_QPN)
+		receive_multicast(dev, rx);
+	else
+		receive_nowhere(dev, rx, &RL_WHY(NO_QP, qpn));
+}
+
+static void describe(struct rl_dev *dev, u32 qpn, struct rl_subject *subject)
+{
+	const struct rl_qp *qp = xa_load(&dev->qps, qpn);
+
+	subject->qpn = qpn;
+	if (qp)
+		subject->owner = qp->subject.owner;
+}
+
+const struct rl_rx_ops rl_receive_ops = {
+	.receive = receive,
+	.describe = describe,
+};

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * hw_counters/ and `rdma statistic`. The core adds every bound counter, living
+ * or freed, to the port's totals, so a bound QP counts there and not in the port.
+ */
+#include <rdma/rdma_counter.h>
+
+#include "compat.h"
+#include "verbs/verbs.h"
+
+#define DESCRIPTOR(id, counter_name, byte, bit, width) [RL_CNT_##id] = { .name = counter_name },
+
+static const struct rdma_stat_desc descriptors[] = { RL_COUNTERS(DESCRIPTOR) };
+
+static struct rdma_hw_stats *alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
+{
+	return rdma_alloc_hw_stats_struct(descriptors, RL_NUM_COUNTERS,
+					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
+}
+
+static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index)
+{
+	struct rl_dev *dev = to_rl_dev(ibdev);
+
+	rl_stats_read(dev, &dev->stats, stats->value);
+	return RL_NUM_COUNTERS;
+}
+
+static struct rdma_hw_stats *counter_alloc_stats(struct rdma_counter *counter)
+{
+	return alloc_hw_port_stats(counter->device, counter->port);
+}
+
+static void stats_free(struct rl_stats *stats)
+{
+	rl_stats_destroy(stats);
+	kfree(stats);
+}
+
+/* The core leaves the id to us, at the counter's first bind. */
+static int give_storage(struct rl_dev *dev, struct rdma_counter *counter)
+{
+	struct rl_stats *stats = kzalloc(sizeof(*stats), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!stats)
+		return -ENOMEM;
+	err = rl_stats_init(stats) ?:
+	      xa_alloc(&dev->bound_stats, &counter->id, stats, xa_limit_31b, GFP_KERNEL);
+	if (err)
+		stats_free(stats);
+	return err;
+}
+
+static void count_in(struct ib_qp *ibqp, struct rdma_counter *counter, struct rl_stats *stats)
+{
+	struct rl_qp *qp = to_rl_qp(ibqp);
+
+	spin_lock_bh(&qp->lock);
+	qp->stats = stats;
+	spin_unlock_bh(&qp->lock);
+	ibqp->counter = counter;
+}
+
+static int counter_bind_qp(struct rdma_counter *counter, RL_COUNTER_QP_ARGS)
+{
+	struct rl_dev *dev = to_rl_dev(ibqp->device);
+	int err = counter->id ? 0 : give_storage(dev, counter);
+
+	if (!err)
+		count_in(ibqp, counter, xa_load(&dev->bound_stats, counter->id));
+	return err;
+}
+
+static int counter_unbind_qp(RL_COUNTER_QP_ARGS)
+{
+	count_in(ibqp, NULL, &to_rl_dev(ibqp->device)->stats);
+	return 0;
+}
+
+static int counter_update_stats(struct rdma_counter *counter)
+{
+	struct rl_dev *dev = to_rl_dev(counter->device);
+
+	rl_stats_read(dev, xa_load(&dev->bound_stats, counter->id), counter->stats->value);
+	return 0;
+}
+
+static int counter_dealloc(struct rdma_counter *counter)
+{
+	struct rl_dev *dev = to_rl_dev(counter->device);
+	struct rl_stats *stats;
+
+	mutex_lock(&dev->stats_lock);
+	stats = xa_erase(&dev->bound_stats, counter->id);
+	rl_stats_add_to(stats, &dev->retired);
+	mutex_unlock(&dev->stats_lock);
+	stats_free(stats);
+	return 0;
+}
+
+const struct ib_device_ops rl_counter_ops = {
+	.alloc_hw_port_stats = alloc_hw_port_stats,
+	.counter_alloc_stats = counter_alloc_stats,
+	.counter_bind_qp = counter_bind_qp,
+	.counter_dealloc = counter_dealloc,
+	.counter_unbind_qp = counter_unbind_qp,
+	.counter_update_stats = counter_update_stats,
+	.get_hw_stats = get_hw_stats,
+	RL_COUNTER_OPS
+};

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A queue pair's attributes and states. */
+#include "compat.h"
+#include "core/port.h"
+#include "transport/complete.h"
+#include "transport/requester.h"
+#include "transport/retry.h"
+#include "verbs/verbs.h"
+#include "wire/psn.h"
+
+#define MTU_SHIFT_BASE	7	/* IB_MTU_256 is 1 */
+#define MAX_TIMER	31
+#define MAX_RETRIES	7
+
+/* RoCE has no alternate paths, and a ring that a program has mapped cannot grow. */
+#define UNSUPPORTED	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
+
+/* What has to be made before the lock is taken. */
+struct prepared {
+	struct rl_path path;
+	struct rl_answer *answers;
+};
+
+static bool values_fit(const struct ib_qp_attr *attr, int mask)
+{
+	const struct {
+		int bit;
+		u32 value, min, max;
+	} ranges[] = {
+		{ IB_QP_PORT, attr->port_num, RL_PORT, RL_PORT },
+		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0 },
+		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, IB_MTU_4096 },
+		{ IB_QP_TIMEOUT, attr->timeout, 0, MAX_TIMER },
+		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, MAX_TIMER },
+		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0, MAX_RETRIES },
+		{ IB_QP_RNR_RETRY, attr->rnr_retry, 0, MAX_RETRIES },
+		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, RL_QPN_MASK },
+		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED },
+		{ IB_QP_STATE, attr->qp_state, IB_QPS_RESET, IB_QPS_ERR },
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(ranges); i++)
+		if (mask & ranges[i].bit &&
+		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
+			return false;
+	return true;
+}
+
+static int prepare(struct rl_dev *dev, struct prepared *prepared, const struct ib_qp_attr *attr,
+		   int mask)
+{
+	u32 depth = mask & IB_QP_MAX_DEST_RD_ATOMIC ? attr->max_dest_rd_atomic : 0;
+	int err;
+
+	err = rl_limit_check(dev, RXE_LIKE_LIMIT_RD_ATOMIC, depth) ?:
+	      rl_limit_check(dev, RXE_LIKE_LIMIT_RD_ATOMIC,
+			     mask & IB_QP_MAX_QP_RD_ATOMIC ? attr->max_rd_atomic : 0);
+	if (!err && mask & IB_QP_AV)
+		err = rl_path_init(&prepared->path, &attr->ah_attr);
+	if (err || !depth)
+		return err;
+	prepared->answers = kcalloc(roundup_pow_of_two(depth), sizeof(*prepared->answers),
+				    GFP_KERNEL_ACCOUNT);
+	return prepared->answers ? 0 : -ENOMEM;
+}
+
+static bool is_allowed(struct rl_qp *qp, enum ib_qp_state next, const struct ib_qp_attr *attr,
+		       int mask)
+{
+	if (!values_fit(attr, mask) || (mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state))
+		return false;
+	/* The attributes of a QP in SQD can change only once it has drained. */
+	if (qp->state == IB_QPS_SQD && next == IB_QPS_SQD && mask & ~IB_QP_STATE &&
+	    (rl_req_busy(&qp->req) || qp->resp.answering != qp->resp.accepted))
+		return false;
+	return ib_modify_qp_is_ok(qp->state, next, qp->type, mask);
+}
+
+static void set_values(struct rl_qp_attr *to, const struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_ACCESS_FLAGS)
+		to->access = attr->qp_access_flags;
+	if (mask & IB_QP_QKEY)
+		to->qkey = attr->qkey;
+	if (mask & IB_QP_DEST_QPN)
+		to->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_PATH_MTU)
+		to->mtu_shift = MTU_SHIFT_BASE + attr->path_mtu;
+	if (mask & IB_QP_TIMEOUT)
+		to->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		to->retry_cnt = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		to->rnr_retry = attr->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		to->min_rnr_timer = attr->min_rnr_timer;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		to->max_rd_atomic = attr->max_rd_atomic;
+}
+
+static void set_peer(struct rl_qp *qp, struct rl_path *path, const struct rdma_ah_attr *ah_attr)
+{
+	struct rl_ibqp *outer = to_rl_ibqp(qp->ibqp);
+	struct dst_entry *dst;
+	struct rl_gid *gid;
+
+	path->sport = rdma_get_udp_sport(path->flow_label, qp->qpn, qp->attr.dest_qpn);
+	rl_route_set_path(&qp->route, path);
+	/* Only to learn early whether the peer is local. Sending reports any error. */
+	rl_route_update(&qp->route, qp->dev, &gid, &dst);
+	qp->subject.peer = path->daddr;
+	qp->subject.peer_qpn = qp->attr.dest_qpn;
+	outer->ah_attr = *ah_attr;
+	outer->ah_attr.grh.sgid_attr = NULL;
+}
+
+static void apply(struct rl_qp *qp, struct prepared *prepared, const struct ib_qp_attr *attr,
+		  int mask)
+{
+	struct rl_responder *resp = &qp->resp;
+
+	set_values(&qp->attr, attr, mask);
+	if (mask & IB_QP_AV)
+		set_peer(qp, &prepared->path, &attr->ah_attr);
+	if (mask & IB_QP_RQ_PSN)
+		resp->psn = attr->rq_psn & RL_PSN_MASK;
+	if (mask & IB_QP_SQ_PSN)
+		rl_request_start(qp, attr->sq_psn & RL_PSN_MASK);
+	if (mask & (IB_QP_RETRY_CNT | IB_QP_RNR_RETRY))
+		rl_retry_refill(qp);
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
+		swap(resp->answers, prepared->answers);
+		resp->num_answers = attr->max_dest_rd_atomic;
+		resp->answer_mask = roundup_pow_of_two(resp->num_answers ?: 1) - 1;
+	}
+}
+
+static int modify_locked(struct rl_qp *qp, struct prepared *prepared,
+			 const struct ib_qp_attr *attr, int mask)
+{
+	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+
+	if (!is_allowed(qp, next, attr, mask)) {
+		rl_qp_explain(qp, &RL_WHY(QP_TRANSITION, qp->state, next, mask), false);
+		return -EINVAL;
+	}
+	apply(qp, prepared, attr, mask);
+	if (next == IB_QPS_SQD && qp->state == IB_QPS_RTS)
+		qp->req.announce_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+					   attr->en_sqd_async_notify;
+	rl_qp_set_state(qp, next);
+	rl_complete_sends(qp);
+	return 0;
+}
+
+static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	bool resets = mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET;
+	bool fails = mask & IB_QP_STATE && attr->qp_state == IB_QPS_ERR;
+	struct rl_qp *qp = to_rl_qp(ibqp);
+	struct prepared prepared = {};
+	struct rl_burst burst;
+	int err = 0;
+
+	if (mask & UNSUPPORTED)
+		return -EOPNOTSUPP;
+	if (!resets && !fails)
+		err = rl_fault_verb(qp->dev, RXE_LIKE_VERB_MODIFY_QP, qp->qpn);
+	err = err ?: prepare(qp->dev, &prepared, attr, mask);
+	if (err)
+		return err;
+
+	rl_burst_begin_in_task(&burst, qp);
+	err = modify_locked(qp, &prepared, attr, mask);
+	/* A kernel consumer may hold a lock that its completion handler takes. */
+	if (rl_qp_is_kernel(qp))
+		burst.budget = 0;
+	rl_burst_end_in_task(&burst);
+
+	if (!err && resets)
+		rl_qp_clean_cqs(qp);
+	kfree(prepared.answers);
+	return err;
+}
+
+static void describe_locked(struct rl_qp *qp, struct ib_qp_attr *attr)
+{
+	attr->qp_state = qp->state;
+	attr->cur_qp_state = qp->state;
+	attr->sq_draining = qp->state == IB_QPS_SQD && rl_req_busy(&qp->req);
+	attr->en_sqd_async_notify = qp->req.announce_drained;
+	attr->port_num = qp->state == IB_QPS_RESET ? 0 : RL_PORT;
+	attr->qp_access_flags = qp->attr.access;
+	attr->qkey = qp->attr.qkey;
+	attr->dest_qp_num = qp->attr.dest_qpn;
+	attr->path_mtu = qp->attr.mtu_shift ? qp->attr.mtu_shift - MTU_SHIFT_BASE :
+					      rl_port_mtu(qp->dev);
+	attr->timeout = qp->attr.timeout;
+	attr->retry_cnt = qp->attr.retry_cnt;
+	attr->rnr_retry = qp->attr.rnr_retry;
+	attr->min_rnr_timer = qp->attr.min_rnr_timer;
+	attr->max_rd_atomic = qp->attr.max_rd_atomic;
+	attr->max_dest_rd_atomic = qp->resp.num_answers;
+	attr->sq_psn = qp->req.unsent;
+	attr->rq_psn = qp->resp.psn;
+	if (qp->attr.mtu_shift)
+		attr->ah_attr = to_rl_ibqp(qp->ibqp)->ah_attr;
+}
+
+static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	struct rl_qp *qp = to_rl_qp(ibqp);
+	int err = rl_fault_verb(qp->dev, RXE_LIKE_VERB_QUERY_QP, qp->qpn);
+
+	if (err)
+		return err;
+	*init = (struct ib_qp_init_attr){
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.cap = to_rl_ibqp(ibqp)->cap,
+		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = qp->type,
+		.port_num = RL_PORT,
+	};
+	*attr = (struct ib_qp_attr){ .cap = init->cap };
+	spin_lock_bh(&qp->lock);
+	describe_locked(qp, attr);
+	spin_unlock_bh(&qp->lock);
+	return 0;
+}
+
+const struct ib_device_ops rl_modify_ops = {
+	.modify_qp = modify_qp,
+	.query_qp = query_qp,
+};
