@@ -20,8 +20,8 @@ PERFTEST_SECONDS = 4
 PERFTEST = {
     "round-trip": ["ib_send_lat", "--output=latency"],
     "fetch-add": ["ib_atomic_lat", "--output=latency"],
-    "write": ["ib_write_bw", "--noPeak", "--output=message_rate"],
-    "read": ["ib_read_bw", "--noPeak", "--output=message_rate"],
+    "write": ["ib_write_bw", "--noPeak", "--output=bandwidth"],
+    "read": ["ib_read_bw", "--noPeak", "--output=bandwidth"],
 }
 
 
@@ -65,9 +65,9 @@ class Perftest(Workloads):
         return step
 
     def figure(self, row: Row, printed: float) -> Optional[float]:
-        """From millions a second, or from microseconds (one way for sends)."""
-        if "--output=message_rate" in PERFTEST[row.workload]:
-            return 1000 / printed if printed else None
+        """From MiB a second, or from microseconds (one way for sends)."""
+        if "--output=bandwidth" in PERFTEST[row.workload]:
+            return 1e9 * row.size / (printed * 2**20) if printed else None
         return printed * (2000 if row.workload == "round-trip" else 1000)
 
 
