@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "command.h"
+
+#define MAX_ARGS 32
+
+static char *vformat(const char *format, va_list args)
+{
+	char *text;
+
+	check(vasprintf(&text, format, args) >= 0);
+	return text;
+}
+
+static pid_t start(const char *command, int output)
+{
+	char *argv[MAX_ARGS + 1] = {}, *rest = strdupa(command);
+	posix_spawn_file_actions_t actions;
+	pid_t pid;
+
+	for (int i = 0; rest; i++) {
+		check(i < MAX_ARGS);
+		argv[i] = strsep(&rest, " ");
+	}
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+	errno = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+	check(!errno);
+	posix_spawn_file_actions_destroy(&actions);
+	return pid;
+}
+
+const char *capture(int status, const char *format, ...)
+{
+	static char *output;
+	static size_t size;
+	int ends[2], result;
+	const char *text;
+	char *command;
+	va_list args;
+	FILE *stream;
+	pid_t pid;
+
+	va_start(args, format);
+	command = vformat(format, args);
+	va_end(args);
+	check(!pipe2(ends, O_CLOEXEC));
+	pid = start(command, ends[1]);
+	close(ends[1]);
+	stream = fdopen(ends[0], "r");
+	text = getdelim(&output, &size, '\0', stream) > 0 ? output : "";
+	fclose(stream);
+	check(waitpid(pid, &result, 0) == pid);
+	if (result != W_EXITCODE(status, 0))
+		fail("'%s' ended with %#x, not with status %d:\n%s", command, result, status, text);
+	free(command);
+	return text;
+}
+
+void expect_text_at(const char *file, int line, const char *text, bool present,
+		    const char *format, ...)
+{
+	va_list args;
+	char *part;
+
+	va_start(args, format);
+	part = vformat(format, args);
+	va_end(args);
+	if (!!strstr(text, part) != present)
+		fail_at(file, line, "%s '%s' in:\n%s", present ? "no" : "unwanted", part, text);
+	free(part);
+}
+
+uint64_t number_after(const char *text, const char *label)
+{
+	expect_text(text, "%s", label);
+	return strtoull(strstr(text, label) + strlen(label), NULL, 0);
+}
+
+void expect_why_at(const char *file, int line, const char *dev, const struct endpoint *ep,
+		   const char *format, ...)
+{
+	uint64_t deadline = now_ms() + WAIT_MS / 2;
+	const char *text;
+	va_list args;
+	char *part;
+
+	va_start(args, format);
+	part = vformat(format, args);
+	va_end(args);
+	do {
+		text = ep ? rxe_like("why %s --qp %u", ep_device(ep), ep->qp->qp_num) :
+			    rxe_like("why %s", dev);
+	} while (!strstr(text, part) && now_ms() < deadline);
+	expect_text_at(file, line, text, true, "%s", part);
+	free(part);
+}

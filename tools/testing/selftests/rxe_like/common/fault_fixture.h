@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Tests that inject faults. */
+#ifndef COMMON_FAULT_FIXTURE_H
+#define COMMON_FAULT_FIXTURE_H
+
+#include "command.h"
+#include "fixture.h"
+
+/*
+ * As CONNECTED_FIXTURE, for tests that put rules on DEV_A. The rules go even if
+ * the test aborts.
+ */
+#define FAULT_FIXTURE(...)				\
+	FIXTURE(__VA_ARGS__) {				\
+		struct endpoint a, b;			\
+	};						\
+	FIXTURE_VARIANT(__VA_ARGS__) {			\
+		struct ep_opts opts;			\
+	};						\
+	FIXTURE_SETUP(__VA_ARGS__)			\
+	{						\
+		ep_open_pair(A, B, variant ? &variant->opts : NULL); \
+		ep_connect(A, B);			\
+	}						\
+	FIXTURE_TEARDOWN_PARENT(__VA_ARGS__)		\
+	{						\
+		rxe_like("fault clear " DEV_A);		\
+	}						\
+	struct endpoint
+
+/* Returns the rule's id. */
+#define add_fault(...)		number_after(rxe_like("fault add " DEV_A " " __VA_ARGS__), "")
+/* Of the first rule. */
+#define fault_count(label)	number_after(rxe_like("fault show " DEV_A), " " label " ")
+#define raise_event(...)	rxe_like("fault raise " DEV_A " " __VA_ARGS__)
+
+#endif /* COMMON_FAULT_FIXTURE_H */
