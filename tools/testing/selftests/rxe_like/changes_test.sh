@@ -68,25 +68,22 @@ route()
 	wait_for gateway_has_received
 }
 
-# no_route ADDRESS COUNTER
+# no_route PREFIX COUNTER
 no_route()
 {
-	local before
-
-	before=$(counter rlh1 "$2")
-	configure 1 "route add unreachable $1"
-	wait_for counter_exceeds rlh1 "$2" "$before"
-	configure 1 "route delete unreachable $1"
+	configure 1 "route delete $1"
+	wait_for counter_exceeds rlh1 "$2" 0
+	configure 1 "route add $1 dev eth"
 }
 
 no_ipv4_route()
 {
-	no_route "$NET.2" ip4OutNoRoutes
+	no_route "$NET.0/24" ip4OutNoRoutes
 }
 
 no_ipv6_route()
 {
-	no_route "$NET6:2" ip6OutNoRoutes
+	no_route "$NET6:/64" ip6OutNoRoutes
 }
 
 mtu()

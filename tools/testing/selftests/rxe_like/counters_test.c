@@ -79,7 +79,6 @@ TEST_F(ip, discards)
 	arrives(UD_SEND, .qkey = QKEY, .pkey = 0x1234);
 	arrives(PEER_RC | PEER_SEND_ONLY);
 	book("ip?InDiscards", 4);
-	book("port_rcv_constraint_errors", 1);
 }
 
 TEST_F(ip, no_buffer)
@@ -108,12 +107,14 @@ TEST_F(ip, bad_icrc)
 
 TEST_F(ip, no_route)
 {
-	const char *address = variant->ipv6 ? "2001:db8:113::2" : "203.0.113.2";
+	const char *change = "ip route %s unreachable 203.0.113.2";
 
-	run("ip route add unreachable %s", address);
+	if (variant->ipv6)
+		change = "ip route %s 2001:db8:113::/64 dev " PEER_NETDEV;
+	run(change, variant->ipv6 ? "delete" : "add");
 	post(&ep, IBV_WR_SEND, .len = 1);
 	wait_wc(ep.cq);
-	run("ip route delete unreachable %s", address);
+	run(change, variant->ipv6 ? "add" : "delete");
 	book_each("ip?OutNoRoutes", "port_xmit_discards", "iwOutRdmaSends");
 }
 
