@@ -87,6 +87,12 @@ TEST_F(ip, no_buffer)
 	book_each("ip?InDiscards", "out_of_buffer");
 }
 
+TEST_F(ip, datagrams_ignore_congestion)
+{
+	arrives(PEER_CNP);
+	book_each("cnpIgnored", "rp_cnp_ignored");
+}
+
 TEST_F(ip, truncated)
 {
 	peer_send_bytes(&peer, peer_data, 8, PEER_ICRC_NONE);
@@ -246,7 +252,7 @@ TEST_F(responder, duplicates)
 TEST_F(responder, out_of_sequence)
 {
 	write_arrives(1);
-	book_each("out_of_sequence", "ip?InDiscards");
+	book_each("out_of_sequence");
 }
 
 TEST_F(responder, no_buffer)
@@ -262,8 +268,7 @@ TEST_F(responder, bad_key)
 	arrives(PEER_WRITE_ONLY, .rkey = 0xdead, .length = 4, DATA(0, 4));
 	leaves(PEER_ACK);
 	expect_flush(ep.cq, 1);
-	book_each("resp_remote_access_errors", "ip?InDiscards");
-	book_each("resp_cqe_error", "resp_cqe_flush_error");
+	book_each("resp_remote_access_errors", "resp_cqe_error", "resp_cqe_flush_error");
 }
 
 TEST_F(responder, receive_too_small)
@@ -271,7 +276,7 @@ TEST_F(responder, receive_too_small)
 	post_recv(&ep, 1, 0, 3);
 	arrives(PEER_SEND_ONLY, DATA(0, 4));
 	leaves(PEER_ACK);
-	book_each("resp_local_length_error", "resp_cqe_error", "ip?InDiscards");
+	book_each("resp_local_length_error", "resp_cqe_error");
 }
 
 static uint32_t bind_window(void)
@@ -462,13 +467,10 @@ TEST_F(requester, access_error_and_flush)
 	book("req_cqe_error", 2);
 }
 
-TEST_F(requester, congestion_notifications)
+TEST_F(requester, congestion_notification)
 {
-	arrives(PEER_CNP, DATA(0, 16));
+	arrives(PEER_CNP);
 	book_each("cnpHandled", "rp_cnp_handled");
-	ledger_check();
-	arrives(PEER_CNP, .qpn = 0xfffff0, DATA(0, 16));
-	book_each("cnpIgnored", "rp_cnp_ignored");
 }
 
 TEST_F(requester, link_down)

@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# The router's link to host 2 is slow, and its queue marks packets when it is 20 kB long.
+
+. "$(dirname "$0")/hosts_lib.sh"
+
+ECN_CAPABLE=2
+
+add_bottleneck()
+{
+	tc -n rlh9 -batch - <<-EOF
+		qdisc add dev to2 root handle 1: tbf rate 24mbit burst 4k limit 1m
+		qdisc add dev to2 parent 1:1 red limit 1m min 10k max 20k avpkt 1000 burst 12 \
+			probability 1 bandwidth 24mbit ecn
+	EOF
+}
+
+# slows_down [STREAM_OPTION...]
+slows_down()
+{
+	local marked packets
+
+	route_hosts
+	add_bottleneck
+	stream "$@" -n 1 -s 2000000 -t $ECN_CAPABLE rlh1 rlh2
+	expect_match "$(tc -n rlh9 -s qdisc show dev to2 root)" 'dropped 0,'
+	expect_eq "$(counter rlh2 out_of_sequence)" 0 "packets out of sequence"
+
+	marked=$(counter rlh2 RxECNMrkd) packets=$(counter rlh2 rcvd_pkts)
+	echo "$marked of $packets packets were marked"
+	counter_exceeds rlh1 cnpHandled 0
+	expect_eq "$(counter rlh2 cnpSent)" \
+		$(($(counter rlh1 cnpHandled) + $(counter rlh1 cnpIgnored))) CNPs
+	# A sender that kept its window full would have nearly all its packets marked.
+	((marked < packets * 3 / 4))
+}
+
+run_cases slows_down "slows_down -6"
