@@ -36,4 +36,20 @@ slows_down()
 	((marked < packets * 3 / 4))
 }
 
-run_cases slows_down "slows_down -6"
+rate_limit_is()
+{
+	[[ $(rdma -dd resource show qp link rlh1/1 type RC) =~ rate_limit_kbps\ $1 ]]
+}
+
+recovers()
+{
+	route_hosts
+	add_bottleneck
+	start_stream -s 1000000 -t $ECN_CAPABLE rlh1 rlh2
+	wait_for rate_limit_is '[1-9]'
+	tc -n rlh9 qdisc replace dev to2 parent 1:1 bfifo limit 1m
+	wait_for rate_limit_is 0
+	stop_stream
+}
+
+run_cases slows_down "slows_down -6" recovers

@@ -42,7 +42,7 @@ netdev_has_a_device()
 	add_host_device 1
 	refused second eth "File exists" 'eth.*rlh1|rlh1.*eth'
 	refused second vlan "File exists" 'eth.*rlh1|rlh1.*eth'
-	refused rlh1 other "Too many open files in system" rlh1
+	refused rlh1 other "File exists" 'name is taken'
 	stream rlh1 rlh1
 }
 

@@ -75,9 +75,10 @@ resources()
 {
 	start_stream rlh1 rlh2
 	keeps_receiving rlh2
-	expect_match "$(rdma -dd resource show qp link rlh1/1 type RC)" XXX
-	expect_match "$(rdma -dd resource show cq dev rlh1)" XXX
-	expect_match "$(rdma -dd resource show mr dev rlh1)" XXX
+	expect_match "$(rdma -dd resource show qp link rlh1/1 type RC)" \
+		'sq_depth 63 .*psn_next [0-9]+ .*retries_left 7 '
+	expect_match "$(rdma -dd resource show cq dev rlh1)" 'ring_format mthca .*ring_format stock '
+	expect_match "$(rdma -dd resource show mr dev rlh1)" 'mr_type user valid 1 '
 }
 
 join_hosts 1 2
