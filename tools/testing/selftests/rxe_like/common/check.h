@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 /* How long a helper waits for something that must happen. */
-#define WAIT_MS		20000
+#define WAIT_MS		4000
 /* How long it watches for something that must not. */
 #define QUIET_MS	30
 
