@@ -14,12 +14,11 @@ static bool is_known(const struct mapped_rings *rings, const void *start)
 
 static struct mapped_ring describe(void *start, void *end)
 {
-	struct mapped_ring ring = { start, end - start };
-	const uint32_t *header = start;
+	struct mapped_ring ring = { .start = start, .size = end - start };
 
-	if (header[0] >= 6 && header[0] < 16) {
-		ring.slot_size = 1 << header[0];
-		ring.slots = header[1] + 1;
+	if (ring.queue->log2_elem_size >= 6 && ring.queue->log2_elem_size < 16) {
+		ring.slot_size = 1 << ring.queue->log2_elem_size;
+		ring.slots = ring.queue->index_mask + 1;
 	}
 	return ring;
 }

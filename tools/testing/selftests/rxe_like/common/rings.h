@@ -3,17 +3,15 @@
 #ifndef COMMON_RINGS_H
 #define COMMON_RINGS_H
 
-#include "check.h"
+#include "provider_ring.h"
 
-/* Offsets in the provider's rings. */
-#define RING_PRODUCER	128
-#define RING_CONSUMER	256
-#define RING_SLOTS	384
-
-#define MAX_RINGS	32
+#define MAX_RINGS 32
 
 struct mapped_ring {
-	uint8_t *start;
+	union {
+		uint8_t *start;
+		struct rxe_queue_buf *queue;
+	};
 	size_t size;
 	uint32_t slot_size, slots;	/* 0 in an mthca ring */
 };

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* QPs, regions and CQs are taken away or changed at random points in heavy traffic. */
+#include <pthread.h>
+
+#include "fixture.h"
+#include "seeded.h"
+#include "traffic.h"
+
+#define SIZE (2 << 20)
+
+struct load {
+	struct endpoint *ep;
+	pthread_t thread;
+	enum ibv_wc_status status;
+	bool stop;
+};
+
+static void *keep_busy(void *argument)
+{
+	struct load *load = argument;
+
+	do
+		load->status = batch_run(load->ep);
+	while (!load->status && !__atomic_load_n(&load->stop, __ATOMIC_RELAXED));
+	return NULL;
+}
+
+/* Verified traffic, from another thread. Returns at a random point in it. */
+static void start_load(struct load *load, struct endpoint *ep)
+{
+	*load = (struct load){ ep };
+	check(!pthread_create(&load->thread, NULL, keep_busy, load));
+	usleep(random_below(5000));
+}
+
+static enum ibv_wc_status stop_load(struct load *load)
+{
+	__atomic_store_n(&load->stop, true, __ATOMIC_RELAXED);
+	check(!pthread_join(load->thread, NULL));
+	return load->status;
+}
+
+/* Transfers too long for one burst, so that they go on after this returns. */
+static void flood(struct endpoint *ep)
+{
+	static const enum ibv_wr_opcode ops[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
+						  IBV_WR_SEND };
+
+	for (int i = 0; i < BATCH_SIZE; i++)
+		post_recv(ep->peer, i, 0, SIZE);
+	for (int i = 0; i < BATCH_SIZE; i++)
+		post(ep, pick(ops), .id = i, .len = SIZE / 2, .unsignalled = true);
+}
+
+static void fail_qp(struct endpoint *ep)
+{
+	ep_move(ep, IBV_QPS_ERR);
+}
+
+static void reset_qp(struct endpoint *ep)
+{
+	ep_move(ep, IBV_QPS_RESET);
+}
+
+static void replace_qp(struct endpoint *ep)
+{
+	check(!ibv_destroy_qp(ep->qp));
+	ep->qp = ep_create_qp(ep);
+	check(ep->qp);
+}
+
+static void replace_mr(struct endpoint *ep)
+{
+	check(!ibv_dereg_mr(ep->mr));
+	ep->mr = ep_reg(ep, 0, SIZE, FULL_ACCESS);
+}
+
+/* Marks one byte in each KiB, which is in every packet. */
+static void mark(struct endpoint *ep)
+{
+	for (size_t i = 0; i < SIZE / 2; i += 1024)
+		ep->buf[i] = 0;
+}
+
+static bool is_marked(const struct endpoint *ep)
+{
+	for (size_t i = 0; i < SIZE / 2; i += 1024)
+		if (ep->buf[i])
+			return false;
+	return true;
+}
+
+CONNECTED_FIXTURE(storm);
+PATH_VARIANTS(storm, .size = SIZE, .split_cq = true);
+
+/* Once the verb has returned, the memory is the program's again. */
+TEST_F_TIMEOUT(storm, memory_is_left_alone, 300 + round_seconds())
+{
+	static void (* const blows[])(struct endpoint *ep) = { fail_qp, reset_qp, replace_qp,
+							       replace_mr };
+
+	for_rounds(12) {
+		struct endpoint *victim = one_in(2) ? A : B;
+
+		memset(A->buf, 1, SIZE / 2);
+		memset(B->buf, 1, SIZE / 2);
+		flood(A);
+		flood(B);
+		usleep(random_below(3000));
+		pick(blows)(victim);
+		mark(victim);
+		usleep(2000);
+		ASSERT_TRUE(is_marked(victim));
+		traffic_restart(A, B);
+		perform(A, IBV_WR_RDMA_READ, .len = 64);
+	}
+}
+
+TEST_F_TIMEOUT(storm, every_request_completes, 300 + round_seconds())
+{
+	struct load load;
+
+	traffic_prepare(A);
+	traffic_prepare(B);
+	for_rounds(6) {
+		enum ibv_wc_status status;
+
+		start_load(&load, A);
+		check(!ibv_modify_qp(A->qp, &(struct ibv_qp_attr){ IBV_QPS_ERR }, IBV_QP_STATE));
+		status = stop_load(&load);
+		ASSERT_TRUE(status == IBV_WC_SUCCESS || status == IBV_WC_WR_FLUSH_ERR);
+		traffic_restart(A, B);
+	}
+}
+
+TEST_F_TIMEOUT(storm, resizing_loses_no_completion, 300 + round_seconds())
+{
+	struct load load;
+
+	traffic_prepare(A);
+	traffic_prepare(B);
+	start_load(&load, A);
+	for_rounds(40)
+		ASSERT_EQ(0, ibv_resize_cq(one_in(2) ? A->cq : B->recv_cq,
+					   BATCH_SIZE + random_below(500)));
+	ASSERT_EQ(IBV_WC_SUCCESS, stop_load(&load));
+}
+
+TEST_HARNESS_MAIN
