@@ -304,7 +304,7 @@ static struct ibv_mw *new_window(void)
 	return mw;
 }
 
-static void post_bind(struct endpoint *through, struct ibv_mw *mw, uint32_t length)
+static void bind_through(struct endpoint *through, struct ibv_mw *mw, uint32_t length)
 {
 	struct ibv_send_wr wr = {
 		.opcode = IBV_WR_BIND_MW,
@@ -320,7 +320,7 @@ static struct ibv_mw *bound_window(struct endpoint *through)
 {
 	struct ibv_mw *mw = new_window();
 
-	post_bind(through, mw, MTU);
+	bind_through(through, mw, MTU);
 	expect_ok(ep.cq, 0);
 	mw->rkey = ibv_inc_rkey(mw->rkey);
 	return mw;
@@ -407,7 +407,7 @@ CASE(KEY_IN_USE)
 
 	start(IBV_QPT_RC);
 	mw = bound_window(&ep);
-	request_fails(IBV_WC_MW_BIND_ERR, KEY_IN_USE, post_bind(&ep, mw, MTU));
+	request_fails(IBV_WC_MW_BIND_ERR, KEY_IN_USE, bind_through(&ep, mw, MTU));
 	explained("The key %#x is still valid", mw->rkey);
 }
 
@@ -503,7 +503,7 @@ CASE(WR_BIND)
 
 	start(IBV_QPT_RC);
 	mw = new_window();
-	request_fails(IBV_WC_MW_BIND_ERR, WR_BIND, post_bind(&ep, mw, 0));
+	request_fails(IBV_WC_MW_BIND_ERR, WR_BIND, bind_through(&ep, mw, 0));
 	explained("key %#x cannot be bound with the new key %#x and the rights remote_write.",
 		  mw->rkey, ibv_inc_rkey(mw->rkey));
 }
