@@ -11,7 +11,8 @@ set -euo pipefail
 
 # Hardware that no guest has. Leaving it out makes the depmod before each boot quick.
 UNUSED=(sound drivers/{ata,bluetooth,comedi,gpu,hid,hwmon,iio,infiniband/hw,input,isdn,media}
-	drivers/{mmc,mtd,net/{can,ethernet,phy,usb,wireless},platform,staging,usb,video,watchdog})
+	drivers/{mmc,mtd,net/{can,'ethernet/[!i]*',phy,usb,wireless},platform,staging,usb,video}
+	drivers/watchdog)
 
 unpack_image()
 {

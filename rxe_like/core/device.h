@@ -35,6 +35,7 @@ struct rl_dev {
 	struct rl_events retired;	/* what freed counters had counted */
 	struct mutex stats_lock;	/* those two, and every gather */
 
+	atomic_t bad_pkeys, bad_qkeys;	/* for ibv_query_port() */
 	struct rl_limits limits;
 	struct rl_faults faults;
 	struct rl_log log;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/siphash.h>
 #include <linux/slab.h>
 
 #include "core/device.h"
@@ -23,7 +24,6 @@ int rl_rule_add(struct rl_faults *faults, struct rl_rule *rule, u32 *id)
 {
 	bool room;
 
-	prandom_seed_state(&rule->random, rule->seed);
 	static_branch_inc(&rl_faults_key);
 
 	spin_lock_irq(&faults->lock);
@@ -101,6 +101,14 @@ static bool selects(const struct rl_rule *rule, const struct rl_occasion *occasi
 		rule->bth_opcode == occasion->bth_opcode);
 }
 
+/* A function of the seed and the event's number alone, and fair from the first draw on. */
+static u32 draw(const struct rl_rule *rule)
+{
+	siphash_key_t key = { { rule->seed } };
+
+	return reciprocal_scale(siphash_1u64(rule->seen, &key), RXE_LIKE_PPB);
+}
+
 static bool triggers(struct rl_rule *rule)
 {
 	u64 nth;
@@ -111,7 +119,7 @@ static bool triggers(struct rl_rule *rule)
 	if (rule->every && do_div(nth, rule->every))
 		return false;
 	return !(rule->given & BIT_ULL(RXE_LIKE_A_PROBABILITY)) ||
-	       reciprocal_scale(prandom_u32_state(&rule->random), RXE_LIKE_PPB) < rule->probability;
+	       draw(rule) < rule->probability;
 }
 
 /* Every rule that selects @occasion counts it. The oldest that triggers fires. */

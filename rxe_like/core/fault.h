@@ -4,7 +4,6 @@
 #define RL_CORE_FAULT_H
 
 #include <linux/jump_label.h>
-#include <linux/prandom.h>
 
 #include "core/why.h"
 #include "uapi/rxe_like_netlink.h"
@@ -38,7 +37,6 @@ struct rl_rule {
 	u32 probability;
 	u64 seed;
 
-	struct rnd_state random;
 	u64 seen;
 	u64 fired;
 };

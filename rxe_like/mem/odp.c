@@ -233,7 +233,7 @@ int rl_odp_fault(struct rl_odp *odp, u64 addr, u64 length, unsigned int flags)
 
 	/* The last user tears the mappings down, and with them perhaps our own QP. */
 	mmput_async(mm);
-	return err;
+	return err == -EPERM ? -EFAULT : err;
 }
 
 void rl_odp_stats(struct rl_odp *odp, struct rl_odp_stats *stats)

@@ -41,7 +41,9 @@ ASSERT_AT(rxe_like_err_cqe, owner, 31);
 static const u8 syndromes[] = { SYNDROMES(SYNDROME_OF) };
 static const u8 statuses[] = { SYNDROMES(STATUS_OF) };
 
-#define OPCODE_MASK 0x1f
+#define OPCODE_MASK		0x1f
+/* IBV_WC_WITH_INV. The provider passes flags on as they are, and the kernel's differs. */
+#define USER_WC_WITH_INV	BIT(3)
 
 /* The kernel has completion opcodes that user space lacks or numbers otherwise. */
 struct meaning {
@@ -177,12 +179,14 @@ void rl_cqe_encode_stock(struct ib_uverbs_wc *wc, const struct rl_completion *c)
 	}
 
 	wc->opcode = meaning->user;
-	wc->wc_flags = meaning->flags | (c->network ? IB_WC_GRH : 0);
+	wc->wc_flags = (meaning->flags & IB_WC_WITH_IMM) | (c->network ? IB_WC_GRH : 0);
 	wc->byte_len = c->byte_len;
 	wc->src_qp = c->src_qpn;
 	wc->sl = c->sl;
-	if (meaning->flags & IB_WC_WITH_INVALIDATE)
+	if (meaning->flags & IB_WC_WITH_INVALIDATE) {
+		wc->wc_flags |= USER_WC_WITH_INV;
 		wc->ex.invalidate_rkey = c->imm;
-	else
+	} else {
 		wc->ex.imm_data = cpu_to_be32(c->imm);
+	}
 }

@@ -168,6 +168,9 @@ static void deliver_events(struct rl_qp *qp, unsigned long events)
 
 	if (!ibqp->event_handler)
 		return;
+	/* A program hears of a failed CQ or SRQ before the QPs that it takes along. */
+	if (events & BIT(IB_EVENT_QP_FATAL) && !rl_qp_is_kernel(qp))
+		flush_workqueue(rl_urgent_wq);
 	for_each_set_bit(type, &events, BITS_PER_LONG) {
 		event.event = type;
 		ibqp->event_handler(&event, ibqp->qp_context);

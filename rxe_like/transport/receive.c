@@ -40,6 +40,10 @@ static void discard(struct rl_dev *dev, struct rl_qp *qp, const struct rl_rx *rx
 			RL_CNT_IP(rx->ipv6, IN_TRUNCATED) : RL_CNT_IP(rx->ipv6, IN_DISCARDS));
 	if (why->reason == RXE_LIKE_REASON_BAD_ICRC)
 		rl_count(stats, RL_CNT_BAD_ICRC);
+	else if (why->reason == RXE_LIKE_REASON_BAD_PKEY)
+		atomic_inc(&dev->bad_pkeys);
+	else if (why->reason == RXE_LIKE_REASON_BAD_QKEY)
+		atomic_inc(&dev->bad_qkeys);
 	subject.peer = rx->saddr;
 	subject.inbound = true;
 	rl_log_add(dev, &subject, why);

@@ -90,6 +90,22 @@ static const u8 response_opcodes[] = {
 	[RL_ONLY]	= RL_RESPONSE_ONLY,
 };
 
+static void abandon_answers(struct rl_qp *qp, struct rl_answer *answer, u32 psn,
+			    const struct rl_why *why)
+{
+	/* The first response may well have arrived, so a repeat is no reason to fail. */
+	if (answer->given) {
+		answer->unsent = 0;
+		rl_qp_explain(qp, why, true);
+		rl_qp_kick(qp);
+		return;
+	}
+	qp->resp.answering = qp->resp.accepted;
+	rl_reject(qp, psn, why, false);
+	/* A receive in use belongs to a later message, and is only flushed. */
+	qp->resp.doom.status = IB_WC_SUCCESS;
+}
+
 /* A flush or an atomic write is answered like an empty read. */
 static int send_answer_packet(struct rl_burst *burst, struct rl_qp *qp, struct rl_answer *answer)
 {
@@ -113,12 +129,8 @@ static int send_answer_packet(struct rl_burst *burst, struct rl_qp *qp, struct r
 	/* The key is looked up for each packet: it may be revoked half way. */
 	rl_cursor_open(&payload, &qp->keys, &qp->paging, &source, offset, IB_ACCESS_REMOTE_READ);
 	err = rl_emit(burst, qp, &pkt, &payload);
-	if (unlikely(err == -EACCES)) {
-		qp->resp.answering = qp->resp.accepted;
-		rl_reject(qp, pkt.psn, &payload.why, false);
-		/* A receive in use belongs to a later message, and is only flushed. */
-		qp->resp.doom.status = IB_WC_SUCCESS;
-	}
+	if (unlikely(err == -EACCES))
+		abandon_answers(qp, answer, pkt.psn, &payload.why);
 	return err;
 }
 

@@ -43,6 +43,7 @@ static const struct ib_device_attr fixed_attr = {
 	.vendor_id = RXE_LIKE_VENDOR_ID,
 	.vendor_part_id = RXE_LIKE_PART_ID,
 	.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
+			    IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 			    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 			    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_MGT_EXTENSIONS |
 			    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B | RL_FLUSH_CAPS,
@@ -115,6 +116,8 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	attr->port_cap_flags = READ_ONCE(dev->port_cap_flags);
 	attr->max_msg_sz = rl_limit(dev, MSG_SIZE);
 	attr->max_vl_num = 1;
+	attr->bad_pkey_cntr = atomic_read(&dev->bad_pkeys);
+	attr->qkey_viol_cntr = atomic_read(&dev->bad_qkeys);
 
 	/* The core would complain on every call about a netdev that has no speed. */
 	if (!dev->netdev->ethtool_ops->get_link_ksettings ||

@@ -12,8 +12,8 @@
 #define MAX_TIMER	31
 #define MAX_RETRIES	7
 
-/* RoCE has no alternate paths, and a ring that a program has mapped cannot grow. */
-#define UNSUPPORTED	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
+/* RoCE has no alternate paths. */
+#define UNSUPPORTED	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH)
 
 /* What has to be made before the lock is taken. */
 struct prepared {

@@ -6,6 +6,7 @@
 
 #define IMM	IB_WC_WITH_IMM
 #define INV	IB_WC_WITH_INVALIDATE
+#define USER_INV 8	/* IBV_WC_WITH_INV */
 
 static const struct kind {
 	bool is_send;
@@ -89,7 +90,8 @@ static void success(const struct kind *kind)
 	put_unaligned_be32(c.byte_len, expected + 20);
 	e = encode(&c, expected);
 	check(!e.kernel.status && e.kernel.opcode == kind->kernel && e.user.opcode == kind->user);
-	check(e.kernel.wc_flags == kind->flags && e.user.wc_flags == kind->flags);
+	check(e.kernel.wc_flags == kind->flags);
+	check(e.user.wc_flags == (kind->flags == INV ? USER_INV : kind->flags));
 	check(e.kernel.byte_len == c.byte_len && e.user.byte_len == c.byte_len);
 	check(e.kernel.ex.imm_data == imm && e.user.ex.imm_data == imm);
 }

@@ -342,6 +342,11 @@ static void mark_queues(struct endpoint *a, struct endpoint *b, struct rxe_queue
 	post(a, IBV_WR_RDMA_WRITE, .id = SQ_ID, .unsignalled = true);
 	*sq = find_provider_ring(SQ_ID);
 	start_afresh(a, b);
+	/* A reset leaves an SRQ's receive in place. */
+	if (b->srq) {
+		perform(a, IBV_WR_SEND);
+		expect_ok(b->cq, RQ_ID);
+	}
 }
 
 OPEN_FIXTURE(corrupt);
@@ -389,11 +394,6 @@ TEST_F(corrupt, receive_slot)
 	struct rxe_recv_wqe *wqe;
 
 	mark_queues(A, B, &sq, &rq);
-	/* A reset leaves an SRQ's receive in place. */
-	if (B->srq) {
-		perform(A, IBV_WR_SEND);
-		expect_ok(B->cq, RQ_ID);
-	}
 	wqe = next_slot(rq);
 	*wqe = (struct rxe_recv_wqe){ .wr_id = 1, .dma = { .length = 8, .num_sge = 0x10000001 } };
 	publish_slot(rq);

@@ -173,6 +173,12 @@ TEST_F(user, memlock_limit_holds)
 	ep_reg(A, 0, 8192, FULL_ACCESS);
 }
 
+static void limit_objects(const char *limit)
+{
+	run("echo " DEV_A " hca_object=%s >%s/rdma.max", limit,
+	    CGROUPS "$(sed -n s/^0:://p /proc/self/cgroup)");
+}
+
 TEST_F(user, rdma_cgroup_limit_holds)
 {
 	struct ibv_mr *mrs[4];
@@ -180,8 +186,7 @@ TEST_F(user, rdma_cgroup_limit_holds)
 
 	enter_memcg();
 	write_text("+rdma", CGROUPS "/cgroup.subtree_control");
-	run("echo " DEV_A " hca_object=3 >%s/rdma.max",
-	    CGROUPS "$(sed -n s/^0:://p /proc/self/cgroup)");
+	limit_objects("3");
 	/* Objects are charged to the cgroup that the process is in when it makes them. */
 	while (made < 4 && (mrs[made] = ibv_reg_mr(A->pd, A->buf, 8, 0)))
 		made++;
@@ -190,6 +195,8 @@ TEST_F(user, rdma_cgroup_limit_holds)
 	EXPECT_EQ(NULL, ep_create_cq(A, 1));
 	while (made--)
 		EXPECT_EQ(0, ibv_dereg_mr(mrs[made]));
+	/* The kernel frees a cgroup that still has a limit, but leaves that on the device's list. */
+	limit_objects("max");
 	leave_memcg();
 }
 

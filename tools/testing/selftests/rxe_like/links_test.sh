@@ -57,14 +57,16 @@ link()
 
 nic()
 {
-	local n path
+	local n name path
 
 	modprobe "$1"
 	add_hosts 1 2
 	for n in 1 2; do
 		path=$(grep -lsx "${NIC_ADDRESSES[$1]}$n" /sys/class/net/*/address) ||
 			skip "this machine lacks the guest's pair of $1 NICs"
-		ip link set "$(basename "${path%/*}")" netns "rlh$n" name wire
+		name=$(basename "${path%/*}")
+		ip link set "$name" netns "rlh$n" name wire
+		defer ip -n "rlh$n" link set eth netns $$ name "$name"
 	done
 	build_hosts veth
 	talk

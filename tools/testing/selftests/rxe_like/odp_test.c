@@ -334,6 +334,29 @@ TEST_F(paging, unreliable_transports)
 	}
 }
 
+/* ibv_advise_mr(), which the provider offers only from rdma-core 59. */
+static int advise(struct endpoint *ep, uint64_t advice, uint64_t flags, struct ibv_sge sge)
+{
+	struct {
+		struct ib_uverbs_ioctl_hdr hdr;
+		struct ib_uverbs_attr attrs[4];
+	} cmd = {
+		{ sizeof(cmd), UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR, 4,
+		  .driver_id = RDMA_DRIVER_RXE },
+		{
+			{ UVERBS_ATTR_ADVISE_MR_PD_HANDLE, .data = ep->pd->handle },
+			{ UVERBS_ATTR_ADVISE_MR_ADVICE, sizeof(advice), .data = advice },
+			{ UVERBS_ATTR_ADVISE_MR_FLAGS, sizeof(flags), .data = flags },
+			{ UVERBS_ATTR_ADVISE_MR_SGE_LIST, sizeof(sge), .data = (uintptr_t)&sge },
+		},
+	};
+
+	return ioctl(ep->ctx->cmd_fd, RDMA_VERBS_IOCTL, &cmd) ? errno : 0;
+}
+
+#define FOR_WRITING	IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE
+#define SYNCHRONOUS	IBV_ADVISE_MR_FLAG_FLUSH
+
 static void drop_capability(int capability)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
@@ -352,7 +375,8 @@ TEST_F(paging, pins_nothing)
 	drop_capability(CAP_IPC_LOCK);
 	EXPECT_NULL(ibv_reg_mr(B->pd, B->buf, SIZE, 0));
 	B->mr = reg_odp(B, B->buf, SIZE);
-	transfer(A, IBV_WR_RDMA_WRITE, 60000);
+	/* The core refuses doorbells once the caller's credentials have changed. */
+	EXPECT_EQ(0, advise(B, FOR_WRITING, SYNCHRONOUS, ep_sge(B, 0, SIZE)));
 	EXPECT_EQ(pinned, memory_figure("/proc/self/status", "VmPin:"));
 }
 
@@ -398,10 +422,10 @@ struct statistics {
 	unsigned long faults, invalidations, prefetches;
 };
 
-/* B's is the only region on its device that has any. */
+/* B's is the only region that has any. */
 static struct statistics statistics(void)
 {
-	FILE *rdma = popen("rdma statistic show mr dev " DEV_B, "r");
+	FILE *rdma = popen("rdma statistic show mr", "r");
 	struct statistics found = { ~0UL };
 	char line[256];
 
@@ -412,29 +436,6 @@ static struct statistics statistics(void)
 	check(!pclose(rdma) && found.faults != ~0UL);
 	return found;
 }
-
-/* ibv_advise_mr(), which the provider offers only from rdma-core 59. */
-static int advise(struct endpoint *ep, uint64_t advice, uint64_t flags, struct ibv_sge sge)
-{
-	struct {
-		struct ib_uverbs_ioctl_hdr hdr;
-		struct ib_uverbs_attr attrs[4];
-	} cmd = {
-		{ sizeof(cmd), UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR, 4,
-		  .driver_id = RDMA_DRIVER_RXE },
-		{
-			{ UVERBS_ATTR_ADVISE_MR_PD_HANDLE, .data = ep->pd->handle },
-			{ UVERBS_ATTR_ADVISE_MR_ADVICE, sizeof(advice), .data = advice },
-			{ UVERBS_ATTR_ADVISE_MR_FLAGS, sizeof(flags), .data = flags },
-			{ UVERBS_ATTR_ADVISE_MR_SGE_LIST, sizeof(sge), .data = (uintptr_t)&sge },
-		},
-	};
-
-	return ioctl(ep->ctx->cmd_fd, RDMA_VERBS_IOCTL, &cmd) ? errno : 0;
-}
-
-#define FOR_WRITING	IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE
-#define SYNCHRONOUS	IBV_ADVISE_MR_FLAG_FLUSH
 
 TEST_F(paging, prefetch_and_statistics)
 {

@@ -217,9 +217,8 @@ TEST_F(multicast, ethernet_group_follows_the_members)
 	ASSERT_EQ(0, ibv_detach_mcast(B->qp, &group, 0));
 	EXPECT_EQ(EINVAL, ibv_detach_mcast(B->qp, &group, 0));
 	EXPECT_TRUE(netdev_joined(B));
-	/* As when a program exits. */
-	ASSERT_EQ(0, ibv_close_device(b2.ctx));
-	wait_until(!netdev_joined(B));
+	ASSERT_EQ(0, ibv_detach_mcast(b2.qp, &group, 0));
+	EXPECT_FALSE(netdev_joined(B));
 	EXPECT_EQ(EINVAL, ibv_attach_mcast(B->qp, &A->gid, 0));
 }
 

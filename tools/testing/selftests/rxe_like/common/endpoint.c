@@ -2,6 +2,7 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "endpoint.h"
 
@@ -55,7 +56,12 @@ int find_gid(struct ibv_context *ctx, int family, union ibv_gid *gid)
 
 uint64_t read_counter(const char *dev, const char *name)
 {
+	struct timespec start, now;
+
+	/* Even without a lifespan, the core keeps a reading until the next tick. */
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &start);
 	write_text("0", HW_COUNTER, dev, "lifespan");
+	wait_until(!clock_gettime(CLOCK_MONOTONIC_COARSE, &now) && now.tv_nsec != start.tv_nsec);
 	return read_number(HW_COUNTER, dev, name);
 }
 
