@@ -4,7 +4,8 @@
 #include "mem/odp.h"
 
 /* A fault fetches no more of a message than this, so that other work gets a turn. */
-#define MAX_FAULT_LEN SZ_256K
+#define MAX_FAULT_LEN	SZ_256K
+#define MIN_STRING_MOVE	512
 
 void rl_cursor_close(struct rl_cursor *cursor)
 {
@@ -37,7 +38,7 @@ static int enter_sge(struct rl_cursor *cursor)
 	return 0;
 }
 
-static int page_fault(struct rl_cursor *cursor, u64 iova, u64 addr, u32 len)
+static noinline int page_fault(struct rl_cursor *cursor, u64 iova, u64 addr, u32 len)
 {
 	struct rl_page_request *failed = &cursor->paging->failed;
 	struct rl_page_request request = {
@@ -107,6 +108,23 @@ int rl_cursor_fill(struct rl_cursor *cursor)
 	return err;
 }
 
+/* Within one device, source and destination can overlap. */
+static void move_bytes(u8 *to, const u8 *from, size_t len)
+{
+#if defined(CONFIG_X86_64) && !defined(CONFIG_KASAN)
+	/* memmove() keeps the string move for addresses that end alike, and packets' do not. */
+	if (len >= MIN_STRING_MOVE && (size_t)(to - from) >= len) {
+		size_t words = len / sizeof(u64);
+
+		asm volatile("rep movsq" : "+D" (to), "+S" (from), "+c" (words) : : "memory");
+		len %= sizeof(u64);
+		if (!len)
+			return;
+	}
+#endif
+	memmove(to, from, len);
+}
+
 int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len)
 {
 	while (len) {
@@ -116,8 +134,7 @@ int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len)
 		if (unlikely(err))
 			return err;
 		n = min3(len, from->len, to->len);
-		/* Within one device, source and destination can overlap. */
-		memmove(to->data, from->data, n);
+		move_bytes(to->data, from->data, n);
 		rl_cursor_advance(from, n);
 		rl_cursor_advance(to, n);
 		len -= n;
@@ -127,7 +144,7 @@ int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len)
 
 int rl_copy_in(struct rl_cursor *to, const void *from, u32 len)
 {
-	struct rl_cursor flat;
+	struct rl_cursor flat __uninitialized;
 
 	rl_cursor_flat(&flat, from, len);
 	return rl_copy(to, &flat, len);
@@ -135,7 +152,7 @@ int rl_copy_in(struct rl_cursor *to, const void *from, u32 len)
 
 int rl_copy_out(void *to, struct rl_cursor *from, u32 len)
 {
-	struct rl_cursor flat;
+	struct rl_cursor flat __uninitialized;
 
 	rl_cursor_flat(&flat, to, len);
 	return rl_copy(&flat, from, len);

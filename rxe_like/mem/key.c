@@ -6,10 +6,23 @@
 #include "compat.h"
 #include "mem/region.h"
 
+/* An index is random, and so is its own hash. */
+static u32 hash_index(const void *index, u32 len, u32 seed)
+{
+	return *(const u32 *)index;
+}
+
+static int compare_index(struct rhashtable_compare_arg *arg, const void *key)
+{
+	return *(const u32 *)arg->key != ((const struct rl_key *)key)->index;
+}
+
 static const struct rhashtable_params key_params = {
 	.key_len = sizeof(u32),
 	.key_offset = offsetof(struct rl_key, index),
 	.head_offset = offsetof(struct rl_key, node),
+	.hashfn = hash_index,
+	.obj_cmpfn = compare_index,
 	.automatic_shrinking = true,
 };
 

@@ -145,21 +145,31 @@ void *rl_odp_page(struct rl_odp *odp, u64 addr, bool write)
 static int mirror_page(struct rl_odp *odp, const struct hmm_range *range, unsigned int i,
 		       u64 *counter)
 {
-	unsigned long hmm_pfn = range->hmm_pfns[i];
-	void *entry = xa_mk_value(page_to_pfn(hmm_pfn_to_page(hmm_pfn)) << 1 |
-				  (hmm_pfn & HMM_PFN_WRITE ? ENTRY_WRITABLE : 0));
+	bool writable = range->hmm_pfns[i] & HMM_PFN_WRITE;
+	struct page *page = hmm_pfn_to_page(range->hmm_pfns[i]);
+	void *entry = xa_mk_value(page_to_pfn(page) << 1 | (writable ? ENTRY_WRITABLE : 0));
 	XA_STATE(xas, &odp->pages, (range->start >> PAGE_SHIFT) + i);
+	bool added = false;
 
 	do {
 		write_lock_bh(&odp->lock);
 		xas_lock(&xas);
 		if (mmu_interval_read_retry(&odp->notifier, range->notifier_seq))
 			xas_set_err(&xas, -EBUSY);
-		else if (xas_store(&xas, entry) != entry && !xas_error(&xas))
-			(*counter)++;
+		else
+			added = xas_store(&xas, entry) != entry && !xas_error(&xas);
+		*counter += added;
+		if (added && writable)
+			get_page(page);
 		xas_unlock(&xas);
 		write_unlock_bh(&odp->lock);
 	} while (xas_nomem(&xas, GFP_KERNEL));
+
+	/* Our writes leave no mark in the page table. Whatever cleans the page invalidates it. */
+	if (added && writable) {
+		set_page_dirty_lock(page);
+		put_page(page);
+	}
 	return xas_error(&xas);
 }
 

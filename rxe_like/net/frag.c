@@ -5,9 +5,12 @@
 #include <linux/sizes.h>
 
 #include "net/frag.h"
+#include "wire/opcode.h"
 
 #define FRAG_ORDER	get_order(SZ_32K)
 #define FRAG_SIZE	(PAGE_SIZE << FRAG_ORDER)
+#define CRC_BLOCK	16
+#define MIN_ALIGNED_LEN	256
 
 /*
  * More than a burst fills, so that a page is usually free again when its turn
@@ -40,13 +43,20 @@ static bool next_page(struct pool *pool)
 	return *page;
 }
 
-/* Contiguous bytes, or NULL. The caller takes a reference before bottom halves are on. */
+/* The CRC is quickest over an aligned payload. The gap is not worth it for a short one. */
+static unsigned int gap_before(const struct pool *pool, unsigned int len)
+{
+	return len < MIN_ALIGNED_LEN ? 0 : (pool->room - RL_BTH_LEN) % CRC_BLOCK;
+}
+
+/* Room for a packet, or NULL. The caller takes a reference before bottom halves are on. */
 struct page *rl_frag_reserve(unsigned int len, unsigned int *offset)
 {
 	struct pool *pool = this_cpu_ptr(&pools);
 
-	if (pool->room < len && !next_page(pool))
+	if (pool->room < len + CRC_BLOCK && !next_page(pool))
 		return NULL;
+	pool->room -= gap_before(pool, len);
 	*offset = FRAG_SIZE - pool->room;
 	pool->room -= len;
 	return pool->pages[pool->turn];

@@ -54,6 +54,19 @@ static inline unsigned int rl_headers_len(bool ipv6)
 	return (ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)) + sizeof(struct udphdr);
 }
 
+static inline void rl_headers_set_lengths(union rl_headers *h, bool ipv6, u32 payload_len)
+{
+	__be16 udp_len = htons(sizeof(struct udphdr) + payload_len);
+
+	if (ipv6) {
+		h->v6.ip.payload_len = udp_len;
+		h->v6.udp.len = udp_len;
+	} else {
+		h->v4.ip.tot_len = htons(rl_headers_len(false) + payload_len);
+		h->v4.udp.len = udp_len;
+	}
+}
+
 int rl_path_init(struct rl_path *path, const struct rdma_ah_attr *attr);
 struct dst_entry *rl_path_lookup(const struct rl_path *path, const struct rl_gid *gid);
 void rl_route_set_path(struct rl_route *route, const struct rl_path *path);

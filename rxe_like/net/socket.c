@@ -2,6 +2,7 @@
 #include <net/ipv6.h>
 
 #include "compat.h"
+#include "net/batches.h"
 #include "net/rx.h"
 #include "net/socket.h"
 
@@ -14,6 +15,7 @@ struct rl_socket {
 	int vrf;
 	unsigned int users;
 	struct socket *udp[ARRAY_SIZE(families)];
+	struct rl_batch_hooks hooks;
 };
 
 DEFINE_MUTEX(rl_net_mutex);
@@ -71,6 +73,7 @@ static int open_family(struct rl_socket *sock, int i)
 	/* RoCEv2 leaves the UDP checksum out, over IPv6 too. */
 	udp_set_no_check6_rx(sock->udp[i]->sk, true);
 	setup_udp_tunnel_sock(sock->net, rl_tunnel_sock(sock->udp[i]), &config);
+	rl_batches_accept(sock->udp[i]->sk);
 	return bind_port(sock, i);
 }
 
@@ -96,6 +99,7 @@ static struct rl_socket *socket_create(struct net *net, int vrf)
 	sock->users = 1;
 	for (i = 0; !err && i < ARRAY_SIZE(families); i++)
 		err = open_family(sock, i);
+	err = err ?: rl_batches_hook(&sock->hooks, net);
 	if (err) {
 		socket_free(sock);
 		return ERR_PTR(err);
@@ -126,5 +130,6 @@ void rl_socket_put(struct rl_socket *sock)
 	if (--sock->users)
 		return;
 	list_del(&sock->link);
+	rl_batches_unhook(&sock->hooks, sock->net);
 	socket_free(sock);
 }

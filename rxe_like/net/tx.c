@@ -102,19 +102,6 @@ static bool batch_takes(struct rl_tx *tx, u32 len)
 	return tx->segments < tx->max_segments;
 }
 
-static void set_lengths(union rl_headers *h, bool ipv6, u32 payload_len)
-{
-	__be16 udp_len = htons(sizeof(struct udphdr) + payload_len);
-
-	if (ipv6) {
-		h->v6.ip.payload_len = udp_len;
-		h->v6.udp.len = udp_len;
-	} else {
-		h->v4.ip.tot_len = htons(rl_headers_len(false) + payload_len);
-		h->v4.udp.len = udp_len;
-	}
-}
-
 /* The checksum is of the copy: the source of a read may change at any time. */
 static int write_packet(struct rl_tx *tx, u8 *data, u32 len, const struct rl_packet *pkt,
 			struct rl_cursor *payload)
@@ -132,9 +119,8 @@ static int write_packet(struct rl_tx *tx, u8 *data, u32 len, const struct rl_pac
 			return err;
 	}
 	rl_packet_build(pkt, data);
-	set_lengths(&route->headers, route->ipv6, len);
-	put_unaligned_le32(rl_icrc(&route->headers, rl_headers_len(route->ipv6), data,
-				   len - RL_ICRC_LEN), icrc);
+	rl_headers_set_lengths(&route->headers, route->ipv6, len);
+	put_unaligned_le32(rl_icrc(&route->headers, route->ipv6, data, len - RL_ICRC_LEN), icrc);
 	if (!route->ipv6)
 		be16_add_cpu(&route->headers.v4.ip.id, 1);
 	return 0;
@@ -164,7 +150,7 @@ static void push_headers(struct rl_tx *tx, struct sk_buff *skb)
 		h->v4 = route->headers.v4;
 		be16_add_cpu(&h->v4.ip.id, -tx->segments);
 	}
-	set_lengths(h, route->ipv6, payload_len);
+	rl_headers_set_lengths(h, route->ipv6, payload_len);
 	skb->protocol = htons(route->ipv6 ? ETH_P_IPV6 : ETH_P_IP);
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, rl_headers_len(route->ipv6) - sizeof(struct udphdr));
@@ -235,9 +221,25 @@ static void flush_through_faults(struct rl_tx *tx, const struct rl_packet *pkt)
 	rl_mangle(tx->dev, skb, pkt, tx->subject);
 }
 
+/* From the per-CPU caches that the receiver frees into, unless it needs more than a page. */
+static struct sk_buff *new_skb(u32 size)
+{
+	u32 total = SKB_DATA_ALIGN(size) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	struct sk_buff *skb;
+	void *head;
+
+	if (unlikely(total > PAGE_SIZE))
+		return alloc_skb(size, GFP_ATOMIC | __GFP_NOWARN);
+	head = napi_alloc_frag(total);
+	skb = head ? napi_build_skb(head, total) : NULL;
+	if (unlikely(head && !skb))
+		skb_free_frag(head);
+	return skb;
+}
+
 static int start_batch(struct rl_tx *tx, u32 len, u32 linear)
 {
-	tx->skb = alloc_skb(HEADROOM + linear, GFP_ATOMIC | __GFP_NOWARN);
+	tx->skb = new_skb(HEADROOM + linear);
 	if (!tx->skb)
 		return -ENOMEM;
 	skb_reserve(tx->skb, HEADROOM);

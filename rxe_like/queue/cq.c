@@ -178,6 +178,18 @@ int rl_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	return missed;
 }
 
+/* The completions that the consumer has yet to poll, unless it is waiting for an event. */
+u32 rl_cq_backlog(struct rl_cq *cq)
+{
+	unsigned long flags;
+	u32 backlog;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	backlog = cq->armed ? 0 : rl_cq_ring_unpolled(&cq->ring, cq->published);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return backlog;
+}
+
 int rl_cq_poll(struct ib_cq *ibcq, int max, struct ib_wc *wc)
 {
 	struct rl_cq *cq = to_rl_cq(ibcq);

@@ -41,6 +41,7 @@ bool rl_cq_push(struct rl_cq *cq, const struct rl_completion *c, const struct rl
 		struct rl_why *why);
 void rl_cq_notify_pending(void);
 int rl_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+u32 rl_cq_backlog(struct rl_cq *cq);
 int rl_cq_poll(struct ib_cq *ibcq, int max, struct ib_wc *wc);
 int rl_cq_swap_ring(struct rl_cq *cq, struct rl_cq_ring *ring);
 void rl_cq_clean(struct rl_cq *cq, u32 qpn);

@@ -123,11 +123,12 @@ static bool answers(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index,
 		    const struct rl_packet *pkt)
 {
 	const struct rl_opcode *op = rl_packet_op(pkt);
-	bool last = index + 1 == wqe->psns;
+	bool last = index + rl_packet_span(pkt) == wqe->psns;
 	u32 len = 0;
 
 	if (wqe->type->kind == RXE_LIKE_OP_READ)
-		len = last ? wqe->length - (index << qp->attr.mtu_shift) : rl_qp_mtu(qp);
+		len = min(wqe->length - (index << qp->attr.mtu_shift),
+			  rl_packet_span(pkt) << qp->attr.mtu_shift);
 	return wqe->type->flags & RL_WR_ANSWERED &&
 	       (wqe->type->kind == RXE_LIKE_OP_ATOMIC) == (op->kind == RXE_LIKE_OP_ATOMIC_ACK) &&
 	       pkt->payload_len == len && !!(op->flags & RL_LAST) == last &&
@@ -139,7 +140,7 @@ static int receive_answer(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx
 	struct rl_wqe *wqe = rl_wqe_oldest(&qp->req);
 	const struct rl_packet *pkt = rx->pkt;
 	u32 index = rl_psn_sub(pkt->psn, wqe->first_psn);
-	struct rl_cursor to;
+	struct rl_cursor to __uninitialized;
 	int err;
 
 	if (unlikely(!answers(qp, wqe, index, pkt))) {
@@ -161,7 +162,7 @@ static int receive_answer(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx
 	if (unlikely(err))
 		return err;
 
-	advance(qp, rl_psn_add(pkt->psn, 1));
+	advance(qp, rl_psn_add(pkt->psn, rl_packet_span(pkt)));
 	rl_retry_progress(qp);
 	qp->req.retry.probed = false;
 	return 0;

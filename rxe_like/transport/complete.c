@@ -70,7 +70,10 @@ static void retire(struct rl_qp *qp, struct rl_wqe *wqe)
 	req->fetched--;
 	end_oldest_send(qp, &c, wqe->type->kind,
 			wqe->status || wqe->send_flags & IB_SEND_SIGNALED || qp->sq.signal_all);
-	kfree(wqe);
+	if (req->spare)
+		kfree(wqe);
+	else
+		req->spare = wqe;
 }
 
 /* Completes, in order, the requests that are acknowledged or have failed. */

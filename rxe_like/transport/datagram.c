@@ -42,10 +42,14 @@ bool rl_datagram_address(struct rl_burst *burst, struct rl_qp *qp, struct rl_wqe
 static int fill_grh(struct rl_burst *burst, struct rl_qp *qp, const struct rl_rx *rx)
 {
 	size_t len = rx->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
-	u8 grh[sizeof(struct ib_grh)] = {};
+	u8 grh[sizeof(struct ib_grh)] __aligned(4) = {};
+	void *header = grh + sizeof(grh) - len;
 	struct rl_cursor from;
 
-	memcpy(grh + sizeof(grh) - len, skb_network_header(rx->skb), len);
+	memcpy(header, rx->headers, len);
+	/* Programs check it, and a batch or a looped packet has none that is right. */
+	if (!rx->ipv6)
+		ip_send_check(header);
 	rl_cursor_flat(&from, grh, sizeof(grh));
 	return rl_fill_recv(burst, qp, rx, &from, 0, sizeof(grh));
 }

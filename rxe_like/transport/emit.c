@@ -3,6 +3,7 @@
 #include "transport/congestion.h"
 #include "transport/emit.h"
 #include "transport/receive.h"
+#include "wire/psn.h"
 
 /* A datagram's destination. The route is kept for as long as that stays the same. */
 void rl_emit_set_path(struct rl_burst *burst, struct rl_qp *qp, const struct rl_path *path)
@@ -48,28 +49,50 @@ static void open_route(struct rl_burst *burst, struct rl_qp *qp)
 			!rl_faults_set(qp->dev) && !rl_token_bytes(qp->token) ? other : NULL;
 }
 
+/*
+ * How many of a message's @left packets can go as one. On the shortcut that is
+ * all that the budget allows: the receiver checks and counts them together.
+ */
+u32 rl_emit_span(struct rl_burst *burst, struct rl_qp *qp, u32 left)
+{
+	if (left == 1 || !burst->peer || qp->type != IB_QPT_RC)
+		return 1;
+	if (!burst->routed)
+		open_route(burst, qp);
+	if (!burst->direct || burst->direct->attr.mtu_shift != qp->attr.mtu_shift)
+		return 1;
+	return min(left, rl_psn_count(burst->budget, qp->attr.mtu_shift));
+}
+
+/* What @pkt would take on the wire, from the IP header on. */
+static u32 wire_len(const struct rl_qp *qp, const struct rl_packet *pkt)
+{
+	u32 headers = rl_headers_len(qp->route.ipv6);
+	u32 len = headers + rl_packet_len(pkt);
+
+	if (likely(!pkt->merged))
+		return len;
+	/* Both ends of a read response have an AETH. */
+	return len + pkt->merged * (headers + RL_BTH_LEN + RL_ICRC_LEN) +
+	       (pkt->opcode == RL_RESPONSE_ONLY ? rl_packet_op(pkt)->header_len - RL_BTH_LEN : 0);
+}
+
 /* A packet that cannot leave is lost like any other, and recovered like any other. */
-static bool is_lost_here(struct rl_burst *burst, struct rl_qp *qp, u32 ip_len)
+static noinline void lose(struct rl_burst *burst, struct rl_qp *qp, u32 ip_len)
 {
 	enum rl_counter counter = RL_CNT_OUT_DISCARDS;
-	struct rl_subject subject;
-	struct rl_why why;
+	struct rl_subject subject = qp->subject;
+	struct rl_why why = RL_WHY(PORT_DOWN);
 
-	if (unlikely(READ_ONCE(qp->dev->forced_down))) {
-		why = RL_WHY(PORT_DOWN);
-	} else if (unlikely(burst->route_error)) {
+	if (burst->route_error) {
 		why = RL_WHY(NO_ROUTE, -burst->route_error);
 		counter = RL_CNT_IP(qp->route.ipv6, OUT_NO_ROUTES);
-	} else if (unlikely(ip_len > burst->tx.mtu)) {
+	} else if (ip_len > burst->tx.mtu) {
 		why = RL_WHY(ROUTE_MTU, ip_len, burst->tx.mtu);
-	} else {
-		return false;
 	}
 	rl_count(qp->stats, counter);
-	subject = qp->subject;
 	subject.peer = qp->route.path.daddr;
 	rl_log_add(qp->dev, &subject, &why);
-	return true;
 }
 
 static int hand_over(struct rl_burst *burst, struct rl_qp *qp, const struct rl_packet *pkt,
@@ -91,13 +114,13 @@ static int hand_over(struct rl_burst *burst, struct rl_qp *qp, const struct rl_p
 	return err;
 }
 
-static void count_sent(struct rl_qp *qp, u32 ip_len)
+static void count_sent(struct rl_qp *qp, u32 packets, u32 ip_len)
 {
 	bool ipv6 = qp->route.ipv6;
 
-	qp->tx_packets++;
+	qp->tx_packets += packets;
 	qp->tx_bytes += ip_len;
-	rl_count(qp->stats, RL_CNT_IP(ipv6, OUT_PKTS));
+	rl_count_add(qp->stats, RL_CNT_IP(ipv6, OUT_PKTS), packets);
 	rl_count_add(qp->stats, RL_CNT_IP(ipv6, OUT_OCTETS), ip_len);
 	if (unlikely(qp->route.multicast)) {
 		rl_count(qp->stats, RL_CNT_IP(ipv6, OUT_MCAST_PKTS));
@@ -110,7 +133,7 @@ static void count_sent(struct rl_qp *qp, u32 ip_len)
 static int emit(struct rl_burst *burst, struct rl_qp *qp, const struct rl_packet *pkt,
 		struct rl_cursor *payload)
 {
-	u32 ip_len = rl_headers_len(qp->route.ipv6) + rl_packet_len(pkt);
+	u32 ip_len = wire_len(qp, pkt);
 	int err;
 
 	/* A bad local key must show even if nobody comes to read the payload. */
@@ -119,14 +142,17 @@ static int emit(struct rl_burst *burst, struct rl_qp *qp, const struct rl_packet
 		return err;
 	if (!burst->routed)
 		open_route(burst, qp);
-	if (is_lost_here(burst, qp, ip_len))
+	if (unlikely(burst->route_error || ip_len > burst->tx.mtu ||
+		     READ_ONCE(qp->dev->forced_down))) {
+		lose(burst, qp, ip_len);
 		return 0;
+	}
 
 	err = burst->direct ? hand_over(burst, qp, pkt, payload, ip_len) :
 			      rl_tx_packet(&burst->tx, pkt, payload);
 	if (likely(!err)) {
 		trace_rxe_like_packet(&qp->dev->ibdev, qp->qpn, pkt, true);
-		count_sent(qp, ip_len);
+		count_sent(qp, rl_packet_span(pkt), ip_len);
 	}
 	return err;
 }

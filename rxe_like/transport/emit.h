@@ -20,6 +20,7 @@ static inline void rl_emit_end(struct rl_burst *burst)
 
 void rl_emit_set_path(struct rl_burst *burst, struct rl_qp *qp, const struct rl_path *path);
 bool rl_emit_allowed(struct rl_burst *burst, struct rl_qp *qp);
+u32 rl_emit_span(struct rl_burst *burst, struct rl_qp *qp, u32 left);
 int rl_emit(struct rl_burst *burst, struct rl_qp *qp, struct rl_packet *pkt,
 	    struct rl_cursor *payload);
 

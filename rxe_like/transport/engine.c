@@ -3,6 +3,7 @@
 #include "transport/complete.h"
 #include "transport/congestion.h"
 #include "transport/emit.h"
+#include "transport/moderation.h"
 #include "transport/receive.h"
 #include "transport/reply.h"
 #include "transport/requester.h"
@@ -33,6 +34,7 @@ void rl_burst_begin(struct rl_burst *burst, struct rl_qp *qp)
 	burst->qp = qp;
 	burst->peer = peer;
 	burst->budget = RL_BURST_BYTES;
+	burst->held = false;
 	burst->paging = &qp->paging;
 }
 
@@ -93,7 +95,8 @@ static void unlock(struct rl_qp *qp)
 /* Sends what is due, unlocks, and calls the completion handlers. */
 void rl_burst_end(struct rl_burst *burst)
 {
-	run(burst);
+	if (likely(!burst->held))
+		run(burst);
 	if (burst->peer)
 		unlock(burst->peer);
 	unlock(burst->qp);
@@ -114,7 +117,7 @@ void rl_burst_begin_in_task(struct rl_burst *burst, struct rl_qp *qp)
 void rl_burst_end_in_task(struct rl_burst *burst)
 {
 	struct rl_qp *qp = burst->qp;
-	bool arm_later = !burst->peer;
+	bool arm_later = !burst->peer && !burst->held;
 
 	qp->arming_later += arm_later;
 	rl_burst_end(burst);
@@ -124,6 +127,7 @@ void rl_burst_end_in_task(struct rl_burst *burst)
 	if (arm_later) {
 		spin_lock_bh(&qp->lock);
 		qp->arming_later--;
+		rl_moderation_note(qp);
 		set_timer(qp);
 		spin_unlock_bh(&qp->lock);
 	}
@@ -132,7 +136,7 @@ void rl_burst_end_in_task(struct rl_burst *burst)
 /* A program has added to its send queue. */
 int rl_doorbell(struct rl_qp *qp)
 {
-	struct rl_burst burst;
+	struct rl_burst burst __uninitialized;
 	int err = 0;
 
 	rl_burst_begin_in_task(&burst, qp);
@@ -141,6 +145,7 @@ int rl_doorbell(struct rl_qp *qp)
 		rl_ring_discard(&qp->sq.ring);
 		err = -EINVAL;
 	}
+	burst.held = rl_moderation_holds(qp);
 	rl_burst_end_in_task(&burst);
 	return err;
 }

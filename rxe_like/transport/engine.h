@@ -18,6 +18,7 @@ struct rl_burst {
 	struct rl_qp *qp;
 	struct rl_qp *peer;		/* locked too, if it is within the device */
 	int budget;
+	bool held;			/* it sends nothing: see moderation.h */
 	bool delivered;			/* a packet went from one of them to the other */
 
 	/* Of the QP that is sending just now. */

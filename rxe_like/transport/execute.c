@@ -60,7 +60,7 @@ int rl_fill_recv(struct rl_burst *burst, struct rl_qp *qp, const struct rl_rx *r
 {
 	const struct rl_recv *recv = qp->resp.recv;
 	u64 end = (u64)offset + len;
-	struct rl_cursor to;
+	struct rl_cursor to __uninitialized;
 	int err;
 
 	if (unlikely(end > recv->length))
@@ -142,7 +142,7 @@ static int execute_write(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx 
 	const struct rl_packet *pkt = rx->pkt;
 	unsigned int flags = rl_packet_op(pkt)->flags;
 	u64 end = (u64)resp->offset + pkt->payload_len;
-	struct rl_cursor to;
+	struct rl_cursor to __uninitialized;
 	int err;
 
 	if (flags & RL_FIRST)

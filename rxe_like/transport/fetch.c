@@ -59,8 +59,9 @@ struct rl_wqe *rl_fetch(struct rl_qp *qp)
 	if (rl_ring_count(ring) <= req->fetched || qp->state != IB_QPS_RTS ||
 	    req->fetched > RL_MAX_WINDOW)
 		return NULL;
-	wqe = kmalloc(sizeof(*wqe) + rl_wqe_room(rules->max_sge, rules->max_inline),
-		      GFP_ATOMIC | __GFP_NOWARN);
+	wqe = req->spare ?: kmalloc(sizeof(*wqe) + rl_wqe_room(rules->max_sge, rules->max_inline),
+				    GFP_ATOMIC | __GFP_NOWARN);
+	req->spare = NULL;
 	if (unlikely(!wqe)) {
 		rl_qp_pause(qp);
 		return NULL;
@@ -68,6 +69,7 @@ struct rl_wqe *rl_fetch(struct rl_qp *qp)
 
 	admit(qp, wqe, rl_ring_slot(ring, ring->consumer + req->fetched));
 	trace_rxe_like_post(&qp->dev->ibdev, qp->qpn, wqe->wr_id, wqe->opcode, wqe->length);
+	qp->moderation.last_length = wqe->length;
 	wqe->first_psn = req->unassigned;
 	req->unassigned = rl_psn_add(req->unassigned, wqe->psns);
 	list_add_tail(&wqe->link, &req->wqes);

@@ -114,6 +114,7 @@ static void enter_reset(struct rl_qp *qp)
 
 	list_for_each_entry_safe(wqe, next, &qp->req.wqes, link)
 		kfree(wqe);
+	kfree(qp->req.spare);
 	memset(&qp->req, 0, sizeof(qp->req));
 	INIT_LIST_HEAD(&qp->req.wqes);
 	rl_ring_discard(&qp->sq.ring);

@@ -41,6 +41,7 @@ struct rl_retry {
 struct rl_requester {
 	struct list_head wqes;	/* the copies of the ring's oldest slots */
 	struct rl_wqe *sending;	/* the one that next lies in, or NULL past the last */
+	struct rl_wqe *spare;	/* spares the allocator while one request is in flight */
 	u32 fetched;
 	u32 unacked;
 	u32 next;
@@ -112,6 +113,12 @@ struct rl_congestion {
 	bool notify_due;
 };
 
+struct rl_moderation {
+	u64 last_doorbell;	/* 0 unless that one found a backlog */
+	u32 last_msn;		/* the responder's, at that time */
+	u32 last_length;	/* of the request last fetched */
+};
+
 /* The attributes that the transport acts on. */
 struct rl_qp_attr {
 	u32 dest_qpn;
@@ -152,6 +159,7 @@ struct rl_qp {
 	struct rl_requester req;
 	struct rl_responder resp;
 	struct rl_congestion congestion;
+	struct rl_moderation moderation;
 	struct rl_route route;
 	struct rl_token *token;
 	struct rl_paging paging;

@@ -15,15 +15,13 @@
 
 static void count_arrival(struct rl_stats *stats, const struct rl_rx *rx)
 {
-	rl_count(stats, RL_CNT_IP(rx->ipv6, IN_PKTS));
+	rl_count_add(stats, RL_CNT_IP(rx->ipv6, IN_PKTS), rl_packet_span(rx->pkt));
 	rl_count_add(stats, RL_CNT_IP(rx->ipv6, IN_OCTETS), rx->ip_len);
-	if (!rx->skb)
-		return;
 	if (unlikely(rx->multicast)) {
 		rl_count(stats, RL_CNT_IP(rx->ipv6, IN_MCAST_PKTS));
 		rl_count_add(stats, RL_CNT_IP(rx->ipv6, IN_MCAST_OCTETS), rx->ip_len);
 	}
-	if (unlikely(rl_skb_cb(rx->skb)->reassembled))
+	if (unlikely(rx->reassembled))
 		rl_count(stats, RL_CNT_IP(rx->ipv6, IN_REASM));
 	if (unlikely(rx->congested))
 		rl_count(stats, RL_CNT_ECN_MARKED);
@@ -121,7 +119,7 @@ static int deliver(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx)
 static void note_arrival(struct rl_qp *qp, const struct rl_rx *rx)
 {
 	trace_rxe_like_packet(&qp->dev->ibdev, qp->qpn, rx->pkt, false);
-	qp->rx_packets++;
+	qp->rx_packets += rl_packet_span(rx->pkt);
 	qp->rx_bytes += rx->ip_len;
 }
 
@@ -138,28 +136,30 @@ int rl_receive_direct(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx
 }
 
 /* Packets keep their order, so all wait behind one that waits. */
-static void deliver_or_park(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx)
+static void deliver_or_park(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx_reader *in)
 {
 	struct sk_buff *skb;
 
-	if (likely(skb_queue_empty(&qp->parked) && !deliver(burst, qp, rx)))
+	note_arrival(qp, &in->rx);
+	if (likely(skb_queue_empty(&qp->parked) && !deliver(burst, qp, &in->rx)))
 		return;
-	skb = skb_queue_len(&qp->parked) < MAX_PARKED ? rl_rx_keep(rx) : NULL;
+
+	skb = skb_queue_len(&qp->parked) < MAX_PARKED ? rl_rx_keep(in) : NULL;
 	if (skb)
 		__skb_queue_tail(&qp->parked, skb);
 	else
-		rl_count(qp->stats, RL_CNT_IP(rx->ipv6, IN_DISCARDS));
+		rl_count(qp->stats, RL_CNT_IP(in->rx.ipv6, IN_DISCARDS));
 	rl_qp_kick(qp);
 }
 
 void rl_receive_parked(struct rl_burst *burst, struct rl_qp *qp)
 {
-	struct rl_rx_skb in;
+	struct rl_rx_reader in;
 	struct sk_buff *skb;
 
 	while (!skb_queue_empty(&qp->parked) && rl_burst_continues(burst, qp)) {
 		skb = __skb_dequeue(&qp->parked);
-		if (rl_rx_reopen(&in, skb) && deliver(burst, qp, &in.rx)) {
+		if (rl_rx_open(&in, skb) && !in.why.reason && deliver(burst, qp, &in.rx)) {
 			__skb_queue_head(&qp->parked, skb);
 			rl_qp_kick(qp);
 			return;
@@ -169,53 +169,57 @@ void rl_receive_parked(struct rl_burst *burst, struct rl_qp *qp)
 	}
 }
 
-static void receive_for(struct rl_qp *qp, struct rl_rx *rx)
+/* All of a batch is one burst, with one ACK. */
+static bool receive_unicast(struct rl_qp *qp, struct rl_rx_reader *in)
 {
-	struct rl_burst burst;
+	struct rl_burst burst __uninitialized;
+	bool more;
 
 	rl_burst_begin(&burst, qp);
-	note_arrival(qp, rx);
-	if (likely(!rx->multicast))
-		count_arrival(qp->stats, rx);
-	deliver_or_park(&burst, qp, rx);
+	do {
+		count_arrival(qp->stats, &in->rx);
+		deliver_or_park(&burst, qp, in);
+		more = rl_rx_next(in);
+	} while (more && !in->why.reason && in->pkt.dest_qpn == qp->qpn);
 	rl_burst_end(&burst);
+	return more;
 }
 
-/* The packet is counted once, for the port, however many QPs get it. */
-static void receive_multicast(struct rl_dev *dev, struct rl_rx *rx)
+static void receive_multicast(struct rl_dev *dev, struct rl_rx_reader *in)
 {
 	struct rl_member *member = NULL;
+	struct rl_burst burst;
 
-	count_arrival(&dev->stats, rx);
-	while ((member = rl_group_next(dev, &rx->daddr, member))) {
+	while ((member = rl_group_next(dev, &in->rx.daddr, member))) {
 		struct rl_qp *qp = xa_load(&dev->qps, member->qpn);
 
-		if (qp)
-			receive_for(qp, rx);
+		if (!qp)
+			continue;
+		rl_burst_begin(&burst, qp);
+		deliver_or_park(&burst, qp, in);
+		rl_burst_end(&burst);
 	}
 }
 
-static void receive_nowhere(struct rl_dev *dev, struct rl_rx *rx, const struct rl_why *why)
+static bool receive(struct rl_dev *dev, struct rl_rx_reader *in)
 {
-	count_arrival(&dev->stats, rx);
-	discard(dev, NULL, rx, why);
-}
-
-static void receive(struct rl_dev *dev, struct rl_rx *rx, const struct rl_why *why)
-{
-	u32 qpn = rx->pkt->dest_qpn;
-	struct rl_qp *qp = rx->multicast ? NULL : xa_load(&dev->qps, qpn);
+	u32 qpn = in->pkt.dest_qpn;
+	struct rl_qp *qp = in->rx.multicast ? NULL : xa_load(&dev->qps, qpn);
 
 	if (unlikely(READ_ONCE(dev->forced_down)))
-		receive_nowhere(dev, rx, &RL_WHY(PORT_DOWN));
-	else if (unlikely(why->reason))
-		receive_nowhere(dev, rx, why);
-	else if (likely(qp))
-		receive_for(qp, rx);
-	else if (rx->multicast && qpn == RL_MULTICAST_QPN)
-		receive_multicast(dev, rx);
+		in->why = RL_WHY(PORT_DOWN);
+	if (likely(qp && !in->why.reason))
+		return receive_unicast(qp, in);
+
+	/* Counted once, for the port, however many QPs get it. */
+	count_arrival(&dev->stats, &in->rx);
+	if (in->why.reason)
+		discard(dev, NULL, &in->rx, &in->why);
+	else if (in->rx.multicast && qpn == RL_MULTICAST_QPN)
+		receive_multicast(dev, in);
 	else
-		receive_nowhere(dev, rx, &RL_WHY(NO_QP, qpn));
+		discard(dev, NULL, &in->rx, &RL_WHY(NO_QP, qpn));
+	return rl_rx_next(in);
 }
 
 static void describe(struct rl_dev *dev, u32 qpn, struct rl_subject *subject)

@@ -111,17 +111,20 @@ static int send_answer_packet(struct rl_burst *burst, struct rl_qp *qp, struct r
 {
 	struct rxe_sge source = { answer->va, answer->length, answer->rkey };
 	u32 index = rl_psn_count(answer->length, qp->attr.mtu_shift) - answer->unsent;
+	u32 span = answer->given ? 1 : rl_emit_span(burst, qp, answer->unsent);
+	u32 position = (index ? 0 : RL_FIRST) | (answer->unsent == span ? RL_LAST : 0);
 	u32 offset = index << qp->attr.mtu_shift;
-	struct rl_cursor payload;
-	struct rl_packet pkt;
+	struct rl_cursor payload __uninitialized;
+	struct rl_packet pkt __uninitialized;
 	int err;
 
 	pkt.opcode = answer->kind == RXE_LIKE_OP_ATOMIC ? RL_ATOMIC_ACK :
-		     response_opcodes[(index ? 0 : RL_FIRST) | (answer->unsent == 1 ? RL_LAST : 0)];
+							  response_opcodes[position];
+	pkt.merged = span - 1;
 	pkt.solicited = false;
 	pkt.ack_req = false;
 	pkt.psn = rl_psn_add(answer->psn, index);
-	pkt.payload_len = min(answer->length - offset, rl_qp_mtu(qp));
+	pkt.payload_len = min(answer->length - offset, span * rl_qp_mtu(qp));
 	pkt.syndrome = RL_ACK_NO_CREDITS;
 	pkt.msn = answer->msn;
 	pkt.original = answer->original;
@@ -129,7 +132,9 @@ static int send_answer_packet(struct rl_burst *burst, struct rl_qp *qp, struct r
 	/* The key is looked up for each packet: it may be revoked half way. */
 	rl_cursor_open(&payload, &qp->keys, &qp->paging, &source, offset, IB_ACCESS_REMOTE_READ);
 	err = rl_emit(burst, qp, &pkt, &payload);
-	if (unlikely(err == -EACCES))
+	if (likely(!err))
+		answer->unsent -= span;
+	else if (err == -EACCES)
 		abandon_answers(qp, answer, pkt.psn, &payload.why);
 	return err;
 }
@@ -142,7 +147,7 @@ static bool send_answers(struct rl_burst *burst, struct rl_qp *qp)
 	for (; resp->answering != resp->accepted; resp->answering++) {
 		struct rl_answer *answer = rl_answer_at(resp, resp->answering);
 
-		for (; answer->unsent; answer->unsent--) {
+		while (answer->unsent) {
 			int err = rl_emit_allowed(burst, qp) ?
 				  send_answer_packet(burst, qp, answer) : -EAGAIN;
 
@@ -157,9 +162,10 @@ static bool send_answers(struct rl_burst *burst, struct rl_qp *qp)
 static void send_ack(struct rl_burst *burst, struct rl_qp *qp)
 {
 	struct rl_responder *resp = &qp->resp;
-	struct rl_packet pkt;
+	struct rl_packet pkt __uninitialized;
 
 	pkt.opcode = RL_ACK;
+	pkt.merged = 0;
 	pkt.solicited = false;
 	pkt.ack_req = false;
 	pkt.psn = resp->ack_psn;

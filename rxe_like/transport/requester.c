@@ -37,7 +37,7 @@ void rl_request_rewind(struct rl_qp *qp)
 }
 
 /* A read that is sent again asks only for what is missing. */
-static void describe(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index,
+static void describe(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index, u32 span,
 		     struct rl_packet *pkt)
 {
 	const struct rl_wr_type *type = wqe->type;
@@ -45,6 +45,7 @@ static void describe(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index
 	unsigned int position = RL_ONLY;
 
 	pkt->psn = rl_psn_add(wqe->first_psn, index);
+	pkt->merged = span - 1;
 	pkt->va = wqe->remote_addr + offset;
 	pkt->rkey = wqe->rkey;
 	pkt->dma_len = wqe->length - offset;
@@ -52,8 +53,8 @@ static void describe(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index
 	pkt->flush = wqe->flush;
 	pkt->payload_len = type->kind == RXE_LIKE_OP_ATOMIC_WRITE ? sizeof(u64) : 0;
 	if (!(type->flags & RL_WR_ANSWERED)) {
-		position = (index ? 0 : RL_FIRST) | (index + 1 == wqe->psns ? RL_LAST : 0);
-		pkt->payload_len = position & RL_LAST ? pkt->dma_len : rl_qp_mtu(qp);
+		position = (index ? 0 : RL_FIRST) | (index + span == wqe->psns ? RL_LAST : 0);
+		pkt->payload_len = position & RL_LAST ? pkt->dma_len : span * rl_qp_mtu(qp);
 	}
 	pkt->solicited = position & RL_LAST && type->flags & RL_WR_SOLICITS &&
 			 wqe->send_flags & IB_SEND_SOLICITED;
@@ -67,14 +68,14 @@ static void describe(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index
 
 /* Returns false if the packet has to wait, or @wqe has failed. */
 static bool send_packet(struct rl_burst *burst, struct rl_qp *qp, struct rl_wqe *wqe, u32 index,
-			bool ack_req)
+			u32 span, bool ack_req)
 {
 	u32 offset = index << qp->attr.mtu_shift;
-	struct rl_cursor payload;
-	struct rl_packet pkt;
+	struct rl_cursor payload __uninitialized;
+	struct rl_packet pkt __uninitialized;
 	int err;
 
-	describe(qp, wqe, index, &pkt);
+	describe(qp, wqe, index, span, &pkt);
 	pkt.ack_req = ack_req;
 	if (rl_qp_is_datagram(qp) && !rl_datagram_address(burst, qp, wqe, &pkt))
 		return false;
@@ -160,20 +161,22 @@ static bool send_next(struct rl_burst *burst, struct rl_qp *qp, struct rl_wqe *w
 {
 	struct rl_requester *req = &qp->req;
 	u32 index = rl_psn_sub(req->next, wqe->first_psn);
-	u32 taken = wqe->type->flags & RL_WR_ANSWERED ? wqe->psns - index : 1;
+	bool answered = wqe->type->flags & RL_WR_ANSWERED;
 	bool fresh = req->next == req->unsent;
 	bool ack_req;
+	u32 span;
 
 	if (rl_psn_sub(req->next, req->unacked) >= req->window || !rl_emit_allowed(burst, qp))
 		return false;
-	ack_req = asks_for_ack(burst, qp, wqe, index);
-	if (!send_packet(burst, qp, wqe, index, ack_req))
+	span = fresh && !answered ? rl_emit_span(burst, qp, wqe->psns - index) : 1;
+	ack_req = span > 1 || asks_for_ack(burst, qp, wqe, index);
+	if (!send_packet(burst, qp, wqe, index, span, ack_req))
 		return false;
 
 	if (!wqe->started)
 		mark_started(qp, wqe);
 	req->unasked = ack_req ? 0 : req->unasked + 1;
-	req->next = rl_psn_add(req->next, taken);
+	req->next = rl_psn_add(req->next, answered ? wqe->psns - index : span);
 	if (fresh)
 		req->unsent = req->next;
 	if (qp->type != IB_QPT_RC)
@@ -204,7 +207,7 @@ static void send_probe(struct rl_burst *burst, struct rl_qp *qp)
 
 	req->retry.probe_due = false;
 	if (rl_req_busy(req) && req->unacked != req->unsent)
-		send_packet(burst, qp, wqe, rl_psn_sub(req->unacked, wqe->first_psn), true);
+		send_packet(burst, qp, wqe, rl_psn_sub(req->unacked, wqe->first_psn), 1, true);
 }
 
 /* The packet that was to ask for the ACK is not going to be sent. */

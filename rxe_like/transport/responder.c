@@ -7,20 +7,27 @@
 static bool fits_message(const struct rl_qp *qp, const struct rl_packet *pkt, struct rl_why *why)
 {
 	const struct rl_opcode *op = rl_packet_op(pkt);
-	u32 mtu = rl_qp_mtu(qp);
+	u32 full = rl_packet_span(pkt) * rl_qp_mtu(qp);
 
 	if (qp->resp.kind != (op->flags & RL_FIRST ? 0 : op->kind))
 		return rl_refuse(why, OPCODE_SEQUENCE, pkt->opcode, !!qp->resp.kind);
-	if (pkt->payload_len > mtu || (pkt->payload_len < mtu && !(op->flags & RL_LAST)))
-		return rl_refuse(why, MTU_MISMATCH, pkt->payload_len, mtu);
+	if (pkt->payload_len > full || (pkt->payload_len < full && !(op->flags & RL_LAST)))
+		return rl_refuse(why, MTU_MISMATCH, pkt->payload_len, rl_qp_mtu(qp));
 	return true;
+}
+
+static u32 psns_taken(const struct rl_qp *qp, const struct rl_packet *pkt)
+{
+	if (rl_packet_op(pkt)->kind == RXE_LIKE_OP_READ)
+		return rl_psn_count(pkt->dma_len, qp->attr.mtu_shift);
+	return rl_packet_span(pkt);
 }
 
 static void accept(struct rl_qp *qp, const struct rl_packet *pkt)
 {
 	const struct rl_opcode *op = rl_packet_op(pkt);
 	struct rl_responder *resp = &qp->resp;
-	u32 psns = op->kind == RXE_LIKE_OP_READ ? rl_psn_count(pkt->dma_len, qp->attr.mtu_shift) : 1;
+	u32 psns = psns_taken(qp, pkt);
 
 	resp->psn = rl_psn_add(pkt->psn, psns);
 	resp->executed = min(resp->executed + psns, RL_PSN_HALF);
@@ -34,7 +41,7 @@ static void accept(struct rl_qp *qp, const struct rl_packet *pkt)
 	if (op->kind > RXE_LIKE_OP_WRITE)
 		resp->ack_due = false;
 	else if (pkt->ack_req || resp->ack_due)
-		rl_owe_ack(resp, pkt->psn, RL_ACK_NO_CREDITS);
+		rl_owe_ack(resp, rl_psn_add(pkt->psn, pkt->merged), RL_ACK_NO_CREDITS);
 	resp->silent = false;
 	resp->not_ready = false;
 }
@@ -89,7 +96,7 @@ static void ahead(struct rl_qp *qp, const struct rl_packet *pkt)
 static bool answer_again(struct rl_qp *qp, const struct rl_packet *pkt)
 {
 	u8 kind = rl_packet_op(pkt)->kind;
-	u32 psns = kind == RXE_LIKE_OP_READ ? rl_psn_count(pkt->dma_len, qp->attr.mtu_shift) : 1;
+	u32 psns = psns_taken(qp, pkt);
 	struct rl_responder *resp = &qp->resp;
 	u32 age;
 

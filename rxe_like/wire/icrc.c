@@ -12,7 +12,9 @@
 /* The register after the eight 0xff bytes that stand for InfiniBand's local route header. */
 #define ICRC_SEED	0xdebb20e3
 #define BTH_VARIANT	4	/* the byte with FECN and BECN */
-#define MAX_IP_LEN	60
+#define MAX_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
+/* A short packet is summed in one piece. */
+#define MAX_COPIED	96
 /* Below this, entering and leaving the vector unit costs more than it saves. */
 #define SIMD_MIN_LEN	192
 
@@ -20,7 +22,9 @@ static struct crypto_shash *crc32_tfm;
 
 static u32 crc32_bulk(u32 crc, const u8 *data, u32 len)
 {
-	SHASH_DESC_ON_STACK(desc, crc32_tfm);
+	/* SHASH_DESC_ON_STACK() has room for any hash, and all of it would be cleared. */
+	u8 room[sizeof(struct shash_desc) + sizeof(crc)] __aligned(__alignof__(struct shash_desc));
+	struct shash_desc *desc = (void *)room;
 	u32 *state = shash_desc_ctx(desc);
 
 	desc->tfm = crc32_tfm;
@@ -29,43 +33,54 @@ static u32 crc32_bulk(u32 crc, const u8 *data, u32 len)
 	return *state;
 }
 
-static void mask_ip(void *header)
+/* These two copy the IP and UDP headers, and return where the latter has gone. */
+static void *mask_ipv4(void *to, const void *headers)
 {
-	struct ipv6hdr *ip6 = header;
-	struct iphdr *ip4 = header;
+	struct iphdr *ip = to;
 
-	if (ip4->version == 4) {
-		ip4->tos = 0xff;
-		ip4->ttl = 0xff;
-		ip4->check = CSUM_MANGLED_0;
-	} else {
-		*(__be32 *)ip6 |= htonl(0x0fffffff);
-		ip6->hop_limit = 0xff;
-	}
+	memcpy(to, headers, sizeof(*ip) + sizeof(struct udphdr));
+	ip->tos = 0xff;
+	ip->ttl = 0xff;
+	ip->check = CSUM_MANGLED_0;
+	return ip + 1;
+}
+
+static void *mask_ipv6(void *to, const void *headers)
+{
+	struct ipv6hdr *ip = to;
+
+	memcpy(to, headers, sizeof(*ip) + sizeof(struct udphdr));
+	*(__be32 *)ip |= htonl(0x0fffffff);
+	ip->hop_limit = 0xff;
+	return ip + 1;
 }
 
 /*
- * @ip_header is followed by the UDP header, @ip_udp_len bytes together. @packet
+ * @headers are the IP header, which has no options, and the UDP header. @packet
  * starts with the BTH, and @len ends before the ICRC, which is little-endian.
  */
-u32 rl_icrc(const void *ip_header, unsigned int ip_udp_len, const u8 *packet, u32 len)
+u32 rl_icrc(const void *headers, bool ipv6, const u8 *packet, u32 len)
 {
-	u8 masked[MAX_IP_LEN + sizeof(struct udphdr) + RL_BTH_LEN] __aligned(8);
-	struct udphdr *udp = (struct udphdr *)(masked + ip_udp_len) - 1;
+	u8 masked[MAX_HEADERS + MAX_COPIED] __aligned(8) __uninitialized;
+	struct udphdr *udp = ipv6 ? mask_ipv6(masked, headers) : mask_ipv4(masked, headers);
+	u8 *bth = (u8 *)(udp + 1);
+	u32 copied = RL_BTH_LEN;
 	u32 crc;
 
-	memcpy(masked, ip_header, ip_udp_len);
-	memcpy(masked + ip_udp_len, packet, RL_BTH_LEN);
-	mask_ip(masked);
 	udp->check = CSUM_MANGLED_0;
-	masked[ip_udp_len + BTH_VARIANT] = 0xff;
-	crc = crc32_le(ICRC_SEED, masked, ip_udp_len + RL_BTH_LEN);
+	if (len <= MAX_COPIED) {
+		copied = len;
+		memcpy(bth, packet, len);
+	} else {
+		memcpy(bth, packet, RL_BTH_LEN);
+	}
+	bth[BTH_VARIANT] = 0xff;
+	crc = crc32_le(ICRC_SEED, masked, bth + copied - masked);
 
-	packet += RL_BTH_LEN;
-	len -= RL_BTH_LEN;
+	len -= copied;
 	if (RL_CRC32_NEEDS_CRYPTO && len >= SIMD_MIN_LEN)
-		return ~crc32_bulk(crc, packet, len);
-	return ~crc32_le(crc, packet, len);
+		return ~crc32_bulk(crc, packet + copied, len);
+	return len ? ~crc32_le(crc, packet + copied, len) : ~crc;
 }
 
 int rl_icrc_init(void)

@@ -7,6 +7,6 @@
 
 int rl_icrc_init(void);
 void rl_icrc_exit(void);
-u32 rl_icrc(const void *ip_header, unsigned int ip_udp_len, const u8 *packet, u32 len);
+u32 rl_icrc(const void *headers, bool ipv6, const u8 *packet, u32 len);
 
 #endif /* RL_WIRE_ICRC_H */

@@ -48,6 +48,7 @@ struct rl_packet {
 	bool ack_req;
 	u8 syndrome;		/* AETH */
 	u16 pkey;
+	u16 merged;		/* within a device: how many more packets this one stands for */
 	u32 dest_qpn;
 	u32 psn;
 	u32 payload_len;	/* without the padding */
@@ -66,6 +67,11 @@ struct rl_packet {
 static inline const struct rl_opcode *rl_packet_op(const struct rl_packet *pkt)
 {
 	return &rl_opcodes[pkt->opcode];
+}
+
+static inline u32 rl_packet_span(const struct rl_packet *pkt)
+{
+	return pkt->merged + 1;
 }
 
 static inline u32 rl_packet_pad(const struct rl_packet *pkt)

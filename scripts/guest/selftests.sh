@@ -3,17 +3,29 @@
 #
 # Usage: selftests.sh DIR [COLLECTION:TEST ARGUMENTS]...
 #
-# In the guest: run and time each of these tests, which are installed in DIR.
+# In the guest: run these tests, which are installed in DIR, and time each.
 
-dir=$1
+set -o pipefail
+
+dir=$1 selection=()
 shift
 while (($#)); do
-	start=$SECONDS
 	name=${1#*:}
 	name=${name//[^[:alnum:]]/_}
-	# To the console too, so that a kernel warning can be traced to its test.
-	echo "<4>selftests: $1" >/dev/kmsg
-	env "KSELFTEST_${name^^}_ARGS=$2" "$dir/run_kselftest.sh" -t "$1" || exit
-	echo "# time: $((SECONDS - start)) s ${1#*:}"
+	export "KSELFTEST_${name^^}_ARGS=$2"
+	selection+=(-t "$1")
 	shift 2
+done
+
+# The runner is slow to start in an emulator, so it gets them all at once.
+"$dir/run_kselftest.sh" "${selection[@]}" | while IFS= read -r line; do
+	printf '%s\n' "$line"
+	case $line in
+	'# selftests: '*)
+		start=$SECONDS name=${line##* }
+		# To the console too, so that a kernel warning can be traced to its test.
+		echo "<4>${line#\# }" >/dev/kmsg
+		;;
+	'ok '* | 'not ok '*) echo "# time: $((SECONDS - start)) s $name" ;;
+	esac
 done

@@ -71,8 +71,11 @@ GROWTH = [
     Row("many-fetch-add", "4,096 QPs, 100,000 MRs: fetch-and-add",
         "fetch-add", 8192, ROCE, size=8, qps=4096, mrs=50000,
         base="fetch-add", ceiling=1.2),
+    # Spread over so many QPs, each has one in flight and nothing to batch.
+    Row("write-64-single", "64 B write, one in flight", "write", 2000, ROCE),
     Row("many-write-64", "4,096 QPs, 100,000 MRs: 64 B write", "write", 8192,
-        ROCE, depth=64, qps=4096, mrs=50000, base="write-64", ceiling=1.2),
+        ROCE, depth=64, qps=4096, mrs=50000, base="write-64-single",
+        ceiling=1.2),
     Row("write-1m", "1 MiB write, per 64 KiB", "write", 32, ROCE,
         size=1 << 20, depth=4, base="write-64k", ceiling=1.2),
     Row("write-16m", "16 MiB write, per 64 KiB", "write", 2, ROCE,

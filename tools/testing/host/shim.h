@@ -113,6 +113,11 @@ enum {
 	IB_WC_WITH_NETWORK_HDR_TYPE = 64,
 };
 
+struct ib_sge {
+	u64 addr;
+	u32 length, lkey;
+};
+
 struct ib_wc {
 	enum ib_wc_status status;
 	enum ib_wc_opcode opcode;

@@ -55,10 +55,10 @@ cable()
 addresses()
 {
 	local netdev=${2:-eth}
+	local ipv4="link set lo up; link set $netdev up; address add $NET.$1/24 dev $netdev"
 
-	echo "link set lo up; link set $netdev addrgenmode none; link set $netdev up"
-	echo "address add $NET.$1/24 dev $netdev"
-	[[ -d /proc/sys/net/ipv6 ]] || return 0
+	[[ -d /proc/sys/net/ipv6 ]] || { echo "$ipv4"; return; }
+	echo "link set $netdev addrgenmode none; $ipv4"
 	echo "address add $NET6:$1/64 dev $netdev nodad; address add fe80::$1/64 dev $netdev nodad"
 }
 

@@ -367,6 +367,18 @@ static void drop_capability(int capability)
 	check(!syscall(SYS_capset, &header, data));
 }
 
+/* After MADV_FREE a page is writable and clean, and is thrown away unless somebody dirties it. */
+TEST_F(paging, written_pages_are_dirty)
+{
+	page_on_demand(B, false);
+	memset(B->buf, 1, SIZE);
+	ASSERT_EQ(0, madvise(B->buf, SIZE, MADV_FREE));
+	fill_pattern(A->buf, SIZE, 1);
+	perform(A, IBV_WR_RDMA_WRITE, .len = SIZE);
+	ASSERT_EQ(0, madvise(B->buf, SIZE, MADV_PAGEOUT));
+	EXPECT_TRUE(has_pattern(B->buf, SIZE, 1));
+}
+
 TEST_F(paging, pins_nothing)
 {
 	uint64_t pinned = memory_figure("/proc/self/status", "VmPin:");
