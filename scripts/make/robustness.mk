@@ -9,7 +9,7 @@ SEED ?= 1
 
 .PHONY: fuzz-host fuzz-guest storm
 fuzz-host fuzz-guest: DURATION ?= 1200
-fuzz-guest: TEST ?= fuzz_packet fuzz_ring fuzz_command
+fuzz-guest: TEST ?= fuzz_packet fuzz_ring fuzz_command fuzz_netlink
 storm: DURATION ?= 60
 storm: TEST ?= storm_objects storm_removal bad_link
 
