@@ -13,6 +13,10 @@ CHECKS=(checkpatch shellcheck flake8 mypy module tools)
 # Advice that user space cannot take: it names the kernel's own helpers and conventions.
 KERNEL_ONLY=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES
 KERNEL_ONLY+=,PREFER_FALLTHROUGH,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,USE_NEGATIVE_ERRNO
+# These build constant tables from macros, which checkpatch would have behave like functions.
+TABLES=(rxe_like/{admin/rules.c,core/{gather.[ch],limits.c,trace.h},queue/cqe.c,verbs/counters.c}
+	rxe_like/{uapi/rxe_like_{netlink,reason}.h,wire/opcode.c})
+TABLE_MACROS=BRACKET_SPACE,COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED
 build=$1
 shift
 (($#)) || set -- "${CHECKS[@]}"
@@ -44,7 +48,10 @@ checkpatch()
 
 lint_checkpatch()
 {
-	files 'rxe_like/*.[ch]' '*/kmod/*.[ch]' | checkpatch
+	local others=("${TABLES[@]/#/:!}")
+
+	files 'rxe_like/*.[ch]' '*/kmod/*.[ch]' "${others[@]}" | checkpatch
+	files "${TABLES[@]}" | checkpatch --ignore "$TABLE_MACROS"
 	files '*.[ch]' ':!rxe_like' ':!*/kmod/*' | checkpatch --ignore "$KERNEL_ONLY"
 }
 

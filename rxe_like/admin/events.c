@@ -97,9 +97,10 @@ static int strike_through_qp(struct rl_dev *dev, u32 qpn, struct victim *victim)
 
 static int strike_cq(struct rl_dev *dev, u32 cqn, struct victim *victim)
 {
-	struct rdma_restrack_entry *res = rdma_restrack_get_byid(&dev->ibdev, RDMA_RESTRACK_CQ, cqn);
+	struct rdma_restrack_entry *res;
 	struct rl_cq *cq;
 
+	res = rdma_restrack_get_byid(&dev->ibdev, RDMA_RESTRACK_CQ, cqn);
 	if (IS_ERR(res))
 		return -ENOENT;
 	cq = to_rl_cq(container_of(res, struct ib_cq, res));

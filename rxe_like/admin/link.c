@@ -29,9 +29,16 @@ struct request {
 	int vrf;
 };
 
-#define refuse(request, err, format, ...)						\
-	(pr_err("cannot add %s on %s: " format "\n", (request)->name, (request)->asked,	\
-		##__VA_ARGS__), err)
+static __printf(3, 4) int refuse(const struct request *request, int err, const char *format, ...)
+{
+	va_list args;
+	struct va_format cause = { format, &args };
+
+	va_start(args, format);
+	pr_err("cannot add %s on %s: %pV\n", request->name, request->asked, &cause);
+	va_end(args);
+	return err;
+}
 
 static bool is_in_place(const struct request *request)
 {
@@ -49,7 +56,8 @@ static int check(const struct request *request)
 	if (rl_rival_is_loaded())
 		return refuse(request, -EBUSY, "rdma_rxe is loaded; unload it");
 	if (!iboe_get_mtu(READ_ONCE(netdev->mtu)))
-		return refuse(request, -EINVAL, "the MTU of %u is too small; raise it to %d or more",
+		return refuse(request, -EINVAL,
+			      "the MTU of %u is too small; raise it to %d or more",
 			      READ_ONCE(netdev->mtu), MIN_MTU);
 
 	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
@@ -120,7 +128,8 @@ static int register_device(const struct request *request)
 	put_device(&ibdev->dev);
 
 	if (err == -ENFILE)
-		return refuse(request, -EEXIST, "the name is taken, perhaps in another namespace; choose another");
+		return refuse(request, -EEXIST,
+			      "the name is taken, perhaps in another namespace; choose another");
 	return err;
 }
 
@@ -134,7 +143,8 @@ static int add_with_port(const struct request *request)
 	socket = rl_socket_get(request->net, request->vrf);
 	mutex_unlock(&rl_net_mutex);
 	if (socket == ERR_PTR(-EADDRINUSE))
-		return refuse(request, -EADDRINUSE, "UDP port %d is taken; stop the program that `ss -ulpn` shows",
+		return refuse(request, -EADDRINUSE,
+			      "UDP port %d is taken; stop the program that `ss -ulpn` shows",
 			      ROCE_V2_UDP_DPORT);
 	if (IS_ERR(socket))
 		return PTR_ERR(socket);

@@ -38,6 +38,12 @@ static bool put_limits(struct sk_buff *msg, const struct rl_limits *limits)
 	return nla_put_string(msg, RXE_LIKE_A_PROFILE, limits->profile);
 }
 
+static bool put_settings(struct sk_buff *msg, const struct rl_dev *dev)
+{
+	return nla_put_u8(msg, RXE_LIKE_A_LOOPBACK_WIRE, READ_ONCE(dev->loopback_wire)) ||
+	       nla_put_u8(msg, RXE_LIKE_A_BATCH, READ_ONCE(dev->batch));
+}
+
 int rl_nl_dump_device(struct rl_dump *dump)
 {
 	struct sk_buff *msg = dump->msg;
@@ -47,8 +53,7 @@ int rl_nl_dump_device(struct rl_dump *dump)
 	       rl_dump_end(dump, nla_put_string(msg, RXE_LIKE_A_DEV, dev->ibdev.name) ||
 			   nla_put_string(msg, RXE_LIKE_A_NETDEV, dev->netdev->name) ||
 			   nla_put_u8(msg, RXE_LIKE_A_PORT_ACTIVE, rl_port_active(dev)) ||
-			   nla_put_u8(msg, RXE_LIKE_A_LOOPBACK_WIRE, READ_ONCE(dev->loopback_wire)) ||
-			   nla_put_u8(msg, RXE_LIKE_A_BATCH, READ_ONCE(dev->batch)) ||
+			   put_settings(msg, dev) ||
 			   rl_nla_put_u64(msg, RXE_LIKE_A_FAILURES, READ_ONCE(dev->log.seq)) ||
 			   put_limits(msg, &dev->limits) || put_port_traffic(msg, dev));
 }

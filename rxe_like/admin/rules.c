@@ -10,7 +10,7 @@
 #define ON_REQUESTS	(A(DIRECTION) | A(OP))
 #define ON_PACKETS	(ON_REQUESTS | A(BTH_OPCODE))
 
-static_assert(RXE_LIKE_A_MAX < BITS_PER_TYPE(u64));
+static_assert(BITS_PER_TYPE(u64) > RXE_LIKE_A_MAX);
 
 /* The attributes of each action, besides those of any rule. */
 static const struct {
@@ -27,8 +27,8 @@ static const struct {
 	[RXE_LIKE_ACTION_FAIL]		= { A(VERB), A(ERRNO) },
 };
 
-#define FIELD(name, member) \
-	{ RXE_LIKE_A_##name, offsetof(struct rl_rule, member), sizeof_field(struct rl_rule, member) }
+#define FIELD(name, member) { RXE_LIKE_A_##name, offsetof(struct rl_rule, member), \
+			      sizeof_field(struct rl_rule, member) }
 
 /* The attributes that are kept just as they come. The policy has checked their sizes. */
 static const struct field {
@@ -70,13 +70,15 @@ static int check(const struct rl_rule *rule, struct genl_info *info)
 	u64 needs = A(ACTION) | actions[rule->fault.action].needs;
 
 	if (needs & ~rule->given)
-		return rl_nl_refuse(info, -EINVAL, "the rule lacks its action or that one's argument");
+		return rl_nl_refuse(info, -EINVAL,
+				    "the rule lacks its action or that one's argument");
 	if (rule->given & ~(ANY_RULE | needs | actions[rule->fault.action].takes))
 		return rl_nl_refuse(info, -EINVAL, "an option does not apply to this action");
 	if (rule->fault.action == RXE_LIKE_ACTION_RNR && rule->direction == RXE_LIKE_TX)
 		return rl_nl_refuse(info, -EINVAL, "RNR applies to arriving messages only");
 	if (rule->every && rule->given & A(PROBABILITY))
-		return rl_nl_refuse(info, -EINVAL, "a rule has a period or a probability, not both");
+		return rl_nl_refuse(info, -EINVAL,
+				    "a rule has a period or a probability, not both");
 	if (rule->probability > RXE_LIKE_PPB || rule->fault.delay_us > RXE_LIKE_MAX_DELAY_US ||
 	    rule->qpn > RL_QPN_MASK)
 		return rl_nl_refuse(info, -ERANGE, "the probability, delay or QPN is too large");

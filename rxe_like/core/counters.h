@@ -32,8 +32,13 @@ static inline void rl_count(struct rl_stats *stats, enum rl_counter id)
 /* RL_CNT_IP(ipv6, IN_PKTS) is RL_CNT_IP4_IN_PKTS or RL_CNT_IP6_IN_PKTS. */
 #define RL_CNT_IP(ipv6, name) ((ipv6) ? RL_CNT_IP6_##name : RL_CNT_IP4_##name)
 
-#define RL_BOTH_IP(events, name) \
-	((events)->count[RL_CNT_IP4_##name] + (events)->count[RL_CNT_IP6_##name])
+#define RL_BOTH_IP(events, name) rl_events_sum(events, RL_CNT_IP4_##name, RL_CNT_IP6_##name)
+
+static inline u64 rl_events_sum(const struct rl_events *events, enum rl_counter a,
+				enum rl_counter b)
+{
+	return events->count[a] + events->count[b];
+}
 
 int rl_stats_init(struct rl_stats *stats);
 void rl_stats_destroy(struct rl_stats *stats);

@@ -55,7 +55,7 @@ static int pin(struct rl_mr *mr, struct ib_pd *pd, u64 start, u64 length, u32 ac
 {
 	struct ib_umem *umem = ib_umem_get_va(pd->device, start, length, access);
 	struct sg_page_iter iter;
-	void **page;
+	size_t i = 0;
 
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
@@ -65,9 +65,8 @@ static int pin(struct rl_mr *mr, struct ib_pd *pd, u64 start, u64 length, u32 ac
 	if (!mr->pages)
 		return -ENOMEM;
 
-	page = mr->pages;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		*page++ = page_address(sg_page_iter_page(&iter));
+		mr->pages[i++] = page_address(sg_page_iter_page(&iter));
 	return 0;
 }
 

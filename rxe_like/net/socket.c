@@ -18,7 +18,7 @@ struct rl_socket {
 	struct rl_batch_hooks hooks;
 };
 
-DEFINE_MUTEX(rl_net_mutex);
+DEFINE_MUTEX(rl_net_mutex);	/* also for this list */
 static LIST_HEAD(sockets);
 
 /*

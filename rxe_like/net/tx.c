@@ -81,7 +81,8 @@ static u16 max_segments(const struct rl_tx *tx)
 {
 	struct net_device *netdev;
 
-	if (!tx->dst || tx->route->multicast || !READ_ONCE(tx->dev->batch) || rl_faults_set(tx->dev))
+	if (!tx->dst || tx->route->multicast || !READ_ONCE(tx->dev->batch) ||
+	    rl_faults_set(tx->dev))
 		return 1;
 	netdev = READ_ONCE(tx->dst->dev);
 	if (is_watched(netdev) || is_watched(tx->dev->netdev))
@@ -278,7 +279,7 @@ int rl_tx_packet(struct rl_tx *tx, const struct rl_packet *pkt, struct rl_cursor
 	if (page)
 		add_frag(tx->skb, page, offset, len);
 	tx->segments++;
-	/* An acknowledgement is never held back, so it need not be counted. */
+	/* An acknowledgment is never held back, so it need not be counted. */
 	tx->counted |= rl_packet_op(pkt)->kind <= RXE_LIKE_OP_READ_RESPONSE;
 
 	if (rl_faults_set(tx->dev) && tx->segments == 1)

@@ -90,7 +90,8 @@ bool rl_cq_push(struct rl_cq *cq, const struct rl_completion *c, const struct rl
 
 	spin_lock_irqsave(&cq->lock, flags);
 	why->reason = RXE_LIKE_REASON_NONE;
-	if (unlikely(!cq->failed && rl_cq_ring_unpolled(&cq->ring, cq->produced) == cq->ring.mask)) {
+	if (unlikely(!cq->failed &&
+		     rl_cq_ring_unpolled(&cq->ring, cq->produced) == cq->ring.mask)) {
 		*why = RL_WHY(CQ_OVERRUN, cq->ibcq.res.id, cq->ring.mask);
 		fail(cq);
 	}
@@ -216,7 +217,8 @@ int rl_cq_swap_ring(struct rl_cq *cq, struct rl_cq_ring *ring)
 	spin_lock_irq(&cq->lock);
 	unpolled = rl_cq_ring_unpolled(&cq->ring, cq->produced);
 	consumer = cq->produced - unpolled;
-	if (unpolled > ring->mask || (ring->format != cq->ring.format && (cq->produced || unpolled))) {
+	if (unpolled > ring->mask ||
+	    (ring->format != cq->ring.format && (cq->produced || unpolled))) {
 		err = -EINVAL;
 	} else {
 		for (i = consumer; i != cq->produced; i++)

@@ -52,11 +52,16 @@ int rl_cq_ring_create(struct rl_cq_ring *ring, struct ib_ucontext *ibuc, enum rl
 /* How many entries the consumer has yet to poll. A senseless index reads as "full". */
 u32 rl_cq_ring_unpolled(const struct rl_cq_ring *ring, u32 produced)
 {
-	/* Both pair with the consumer's release, which follows its reads of the entries. */
-	if (ring->format == RL_CQ_STOCK)
-		return (produced - smp_load_acquire(&ring->shared->consumer_index)) & ring->mask;
+	u32 consumer;
+
+	if (ring->format == RL_CQ_STOCK) {
+		/* Pairs with the consumer's release, which follows its reads of the entries. */
+		consumer = smp_load_acquire(&ring->shared->consumer_index);
+		return (produced - consumer) & ring->mask;
+	}
 	/* As above. */
-	return min(produced - be32_to_cpu(smp_load_acquire(&ring->db->consumer_index)), ring->mask);
+	consumer = be32_to_cpu(smp_load_acquire(&ring->db->consumer_index));
+	return min(produced - consumer, ring->mask);
 }
 
 /* The consumer does not see the entry until it is published. */

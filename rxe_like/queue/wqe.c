@@ -187,8 +187,9 @@ static bool parse_invalidate(struct rl_wqe *wqe, const struct rxe_send_wqe *slot
 
 #define FETCHES		(RL_WR_ANSWERED | RL_WR_SCATTERS)
 
-#define MESSAGE(op, end) { [0] = RL_##op##_MIDDLE, [RL_FIRST] = RL_##op##_FIRST,	\
-			   [RL_LAST] = RL_##op##_LAST##end, [RL_ONLY] = RL_##op##_ONLY##end }
+#define MESSAGE(op, ...) { [0] = RL_##op##_MIDDLE, [RL_FIRST] = RL_##op##_FIRST,	\
+			   [RL_LAST] = RL_##op##_LAST##__VA_ARGS__,			\
+			   [RL_ONLY] = RL_##op##_ONLY##__VA_ARGS__ }
 #define PACKET(opcode)	 { [RL_ONLY] = RL_##opcode }
 
 #define WR(parser, op, wr_flags, types, cqe, ...)					\
@@ -197,11 +198,11 @@ static bool parse_invalidate(struct rl_wqe *wqe, const struct rxe_send_wqe *slot
 
 /* An opcode without a row suits no QP type, and so is invalid. */
 static const struct rl_wr_type wr_types[] = {
-	[IB_WR_SEND] = WR(send, SEND, RL_WR_SOLICITS, ANY, SEND, MESSAGE(SEND,)),
+	[IB_WR_SEND] = WR(send, SEND, RL_WR_SOLICITS, ANY, SEND, MESSAGE(SEND)),
 	[IB_WR_SEND_WITH_IMM] = WR(send, SEND, RL_WR_SOLICITS, ANY, SEND_IMM, MESSAGE(SEND, _IMM)),
 	[IB_WR_SEND_WITH_INV] =
 		WR(send_inv, SEND, RL_WR_SOLICITS, RC, SEND_INV, MESSAGE(SEND, _INV)),
-	[IB_WR_RDMA_WRITE] = WR(write, WRITE, 0, CONNECTED, WRITE, MESSAGE(WRITE,)),
+	[IB_WR_RDMA_WRITE] = WR(write, WRITE, 0, CONNECTED, WRITE, MESSAGE(WRITE)),
 	[IB_WR_RDMA_WRITE_WITH_IMM] =
 		WR(write, WRITE, RL_WR_SOLICITS, CONNECTED, WRITE_IMM, MESSAGE(WRITE, _IMM)),
 	[IB_WR_RDMA_READ] = WR(read, READ, FETCHES, RC, READ, PACKET(READ_REQUEST)),

@@ -12,6 +12,7 @@ static void count_error(struct rl_qp *qp, const struct rl_completion *c)
 
 static void push_completion(struct rl_qp *qp, struct rl_completion *c, u8 op)
 {
+	struct rl_cq *cq = c->is_send ? qp->send_cq : qp->recv_cq;
 	struct rl_fault hold;
 	struct rl_why why;
 	bool held;
@@ -27,7 +28,7 @@ static void push_completion(struct rl_qp *qp, struct rl_completion *c, u8 op)
 	held = rl_faults_set(qp->dev) &&
 	       rl_qp_fault(qp, RXE_LIKE_ACTION_HOLD, c->is_send ? RXE_LIKE_TX : RXE_LIKE_RX, op,
 			   &hold);
-	if (likely(rl_cq_push(c->is_send ? qp->send_cq : qp->recv_cq, c, held ? &hold : NULL, &why)))
+	if (likely(rl_cq_push(cq, c, held ? &hold : NULL, &why)))
 		return;
 
 	if (why.reason)

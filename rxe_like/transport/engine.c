@@ -111,7 +111,7 @@ void rl_burst_begin_in_task(struct rl_burst *burst, struct rl_qp *qp)
 }
 
 /*
- * Over a virtual netdev the acknowledgement arrives while bottom halves are
+ * Over a virtual netdev the acknowledgment arrives while bottom halves are
  * turned back on. Setting the timer only after that usually spares it.
  */
 void rl_burst_end_in_task(struct rl_burst *burst)

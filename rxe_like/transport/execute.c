@@ -37,7 +37,8 @@ int rl_take_recv(struct rl_qp *qp, const struct rl_rx *rx)
 
 	if (resp->has_recv)
 		return 0;
-	if (rl_faults_set(qp->dev) && rl_qp_fault(qp, RXE_LIKE_ACTION_RNR, RXE_LIKE_RX, kind, &fault))
+	if (rl_faults_set(qp->dev) &&
+	    rl_qp_fault(qp, RXE_LIKE_ACTION_RNR, RXE_LIKE_RX, kind, &fault))
 		return no_recv(qp, rx);
 	err = qp->srq ? rl_srq_take(qp->srq, recv, &why) : rl_rq_take(&qp->rq, recv, &why);
 	if (unlikely(err == -ENOBUFS)) {
@@ -189,9 +190,10 @@ static struct rl_answer *owe_answer(struct rl_qp *qp, const struct rl_packet *pk
 
 static int check_range(struct rl_qp *qp, const struct rl_rx *rx, u32 length, u32 access)
 {
+	struct rl_key *key;
 	struct rl_why why;
-	struct rl_key *key = rl_key_use(&qp->keys, rx->pkt->rkey, rx->pkt->va, length, access, &why);
 
+	key = rl_key_use(&qp->keys, rx->pkt->rkey, rx->pkt->va, length, access, &why);
 	if (!key)
 		return refuse(qp, rx, &why);
 	rl_key_put(key);

@@ -37,7 +37,8 @@ static void admit(struct rl_qp *qp, struct rl_wqe *wqe, const struct rxe_send_wq
 
 		rl_wqe_fail(qp, wqe, length ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_QP_OP_ERR, &why);
 	} else if (rl_faults_set(qp->dev) &&
-		   rl_qp_fault(qp, RXE_LIKE_ACTION_COMPLETE, RXE_LIKE_TX, wqe->type->kind, &fault)) {
+		   rl_qp_fault(qp, RXE_LIKE_ACTION_COMPLETE, RXE_LIKE_TX, wqe->type->kind,
+			       &fault)) {
 		wqe->status = fault.status;
 		wqe->reason = RXE_LIKE_REASON_INJECTED;
 	} else {

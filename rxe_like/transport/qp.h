@@ -9,7 +9,7 @@
 #include "queue/cq.h"
 #include "queue/recv.h"
 
-#define RL_MAX_WINDOW	256	/* packets that await an acknowledgement */
+#define RL_MAX_WINDOW	256	/* packets that await an acknowledgment */
 #define RL_MIN_WINDOW	4
 
 struct rl_sq {
@@ -22,12 +22,12 @@ struct rl_sq {
 
 /* When to send again what has not been acknowledged. Times are 0 when not set. */
 struct rl_retry {
-	u64 waiting_since;	/* for the next acknowledgement; read from the clock lazily */
+	u64 waiting_since;	/* for the next acknowledgment; read from the clock lazily */
 	u64 probe_at;
 	u64 rnr_until;
 	u32 usual_wait;		/* the recent peak, in ns */
 	u32 drained;		/* bytes that had left our qdisc at waiting_since */
-	u16 lossy;		/* acknowledgements until the link counts as clean again */
+	u16 lossy;		/* acknowledgments until the link counts as clean again */
 	u8 backoff;
 	u8 retries_left;
 	u8 rnr_retries_left;

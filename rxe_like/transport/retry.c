@@ -150,8 +150,8 @@ u64 rl_retry_deadline(struct rl_qp *qp)
 		retry->waiting_since = ktime_get_ns();
 		retry->drained = bytes_drained(qp);
 		/* Whoever asks for no retries gets no probes either. */
-		retry->probe_at = qp->attr.retry_cnt ? retry->waiting_since + probe_interval(retry) :
-						       U64_MAX;
+		retry->probe_at = qp->attr.retry_cnt ?
+				  retry->waiting_since + probe_interval(retry) : U64_MAX;
 	}
 	return min(timeout_at(qp), retry->probe_at);
 }

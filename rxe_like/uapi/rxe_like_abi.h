@@ -140,7 +140,7 @@ struct rxe_like_cqe_aux {
 };
 
 #define RXE_LIKE_DB_CQN_SHIFT	8
-#define RXE_LIKE_DB_SET_CI	(1 << 5)
+#define RXE_LIKE_DB_SET_CI	0x20
 
 /* The Arbel index record. The device reads consumer_index to find overruns. */
 struct rxe_like_cq_db {

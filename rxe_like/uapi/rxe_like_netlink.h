@@ -37,7 +37,7 @@ enum rxe_like_attr {
 	RXE_LIKE_A_PORT_ACTIVE,		/* u8 */
 	RXE_LIKE_A_LOOPBACK_WIRE,	/* u8, can be set */
 	RXE_LIKE_A_BATCH,		/* u8, can be set */
-	RXE_LIKE_A_PROFILE,		/* string; setting it first restores the device's own limits */
+	RXE_LIKE_A_PROFILE,		/* string; setting it first resets the limits */
 	RXE_LIKE_A_LIMITS,		/* nest of u32, typed by enum rxe_like_limit; can be set */
 	RXE_LIKE_A_TX_PACKETS,		/* u64; these four also describe a QP */
 	RXE_LIKE_A_TX_BYTES,		/* u64 */

@@ -6,9 +6,9 @@
 #include "verbs/verbs.h"
 
 /* Nothing here is persistent, so no region can promise that of a flush. */
-#define MR_ACCESS	((RL_ACCESS_REMOTE & ~IB_ACCESS_FLUSH_PERSISTENT) | IB_ACCESS_LOCAL_WRITE | \
-			 IB_ACCESS_MW_BIND | IB_ZERO_BASED | IB_ACCESS_ON_DEMAND |		    \
-			 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+#define MR_ACCESS	((RL_ACCESS_REMOTE & ~IB_ACCESS_FLUSH_PERSISTENT) |		\
+			 IB_ACCESS_LOCAL_WRITE | IB_ACCESS_MW_BIND | IB_ZERO_BASED |	\
+			 IB_ACCESS_ON_DEMAND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
 struct rl_pd {
 	struct ib_pd ibpd;
@@ -115,7 +115,7 @@ static int advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u
 	err = rl_fault_verb(to_rl_dev(pd->device), RXE_LIKE_VERB_ADVISE_MR, 0);
 	for (; !err && count; count--, sges++)
 		err = prefetch_sge(pd, sges, RL_ODP_PREFETCH | odp_flags[advice],
-			       flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH);
+				   flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH);
 	return err;
 }
 

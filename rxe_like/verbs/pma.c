@@ -26,8 +26,10 @@ static void fill_counters(struct ib_pma_portcounters *out, const struct rl_event
 
 static void fill_extended(struct ib_pma_portcounters_ext *out, const struct rl_events *events)
 {
-	u64 sent = RL_BOTH_IP(events, OUT_PKTS), sent_multicast = RL_BOTH_IP(events, OUT_MCAST_PKTS);
-	u64 got = RL_BOTH_IP(events, IN_PKTS), got_multicast = RL_BOTH_IP(events, IN_MCAST_PKTS);
+	u64 sent_multicast = RL_BOTH_IP(events, OUT_MCAST_PKTS);
+	u64 got_multicast = RL_BOTH_IP(events, IN_MCAST_PKTS);
+	u64 sent = RL_BOTH_IP(events, OUT_PKTS);
+	u64 got = RL_BOTH_IP(events, IN_PKTS);
 
 	out->port_select = RL_PORT;
 	out->port_xmit_data = cpu_to_be64(RL_BOTH_IP(events, OUT_OCTETS) / 4);

@@ -23,7 +23,8 @@ static int check_wqe_budget(struct rl_dev *dev, const struct ib_qp_cap *cap)
 			 cap->max_inline_data ? cap->max_inline_data + INLINE_HEADER : 0);
 
 	return rl_limit_check(dev, RXE_LIKE_LIMIT_WQE_SIZE, size) ?:
-	       rl_limit_check(dev, RXE_LIKE_LIMIT_SQ_SIZE, ALIGN(size, WQE_BLOCK) * cap->max_send_wr);
+	       rl_limit_check(dev, RXE_LIKE_LIMIT_SQ_SIZE,
+			      ALIGN(size, WQE_BLOCK) * cap->max_send_wr);
 }
 
 static int check_request(struct rl_dev *dev, const struct ib_qp_init_attr *init, bool user)

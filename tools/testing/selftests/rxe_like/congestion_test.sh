@@ -25,7 +25,7 @@ slows_down()
 
 	route_hosts
 	add_bottleneck
-	stream "$@" -n 1 -s 2000000 -t $ECN_CAPABLE rlh1 rlh2
+	stream "$@" -n 1 -s 2000000 -t "$ECN_CAPABLE" rlh1 rlh2
 	expect_match "$(tc -n rlh9 -s qdisc show dev to2 root)" 'dropped 0,'
 	expect_eq "$(counter rlh2 out_of_sequence)" 0 "packets out of sequence"
 
@@ -47,7 +47,7 @@ recovers()
 {
 	route_hosts
 	add_bottleneck
-	start_stream -s 1000000 -t $ECN_CAPABLE rlh1 rlh2
+	start_stream -s 1000000 -t "$ECN_CAPABLE" rlh1 rlh2
 	wait_for rate_limit_is '[1-9]'
 	tc -n rlh9 qdisc replace dev to2 parent 1:1 bfifo limit 1m
 	wait_for rate_limit_is 0

@@ -9,30 +9,32 @@
 #include "kselftest_harness.h"
 #include "ledger.h"
 
-#define LEDGER_FIXTURE(name, qp_type)						\
-	FIXTURE(name) {};							\
-	FIXTURE_VARIANT(name) {							\
+/* Like those of fixture.h, it ends in a declaration that takes the user's semicolon. */
+#define LEDGER_FIXTURE(qp_type, ...)						\
+	FIXTURE(__VA_ARGS__) {};						\
+	FIXTURE_VARIANT(__VA_ARGS__) {						\
 		bool ipv6;							\
 	};									\
-	FIXTURE_SETUP(name)							\
+	FIXTURE_SETUP(__VA_ARGS__)						\
 	{									\
 		script_open(&(struct ep_opts){ .type = qp_type, .ipv6 = variant->ipv6 }, 0); \
 		script_connect();						\
 		ledger_open();							\
 	}									\
-	FIXTURE_TEARDOWN(name)							\
+	FIXTURE_TEARDOWN(__VA_ARGS__)						\
 	{									\
 		ledger_check();							\
 		ep_close(&ep);							\
 	}									\
-	FIXTURE_VARIANT_ADD(name, ipv4) { false }
+	struct endpoint
 
 #define ECN_CAPABLE	2
 #define ECN_MARK	3
 #define UD_SEND		(PEER_UD | PEER_SEND_ONLY)
 
 /* What is counted for each address family. */
-LEDGER_FIXTURE(ip, IBV_QPT_UD);
+LEDGER_FIXTURE(IBV_QPT_UD, ip);
+FIXTURE_VARIANT_ADD(ip, ipv4) { false };
 FIXTURE_VARIANT_ADD(ip, ipv6) { true };
 
 static void datagram_arrives(uint32_t qpn)
@@ -179,7 +181,8 @@ TEST_F(ip, fragments)
 	book_each("ip?InReasmRqd", "iwInRdmaSends");
 }
 
-LEDGER_FIXTURE(responder, IBV_QPT_RC);
+LEDGER_FIXTURE(IBV_QPT_RC, responder);
+FIXTURE_VARIANT_ADD(responder, ipv4) { false };
 
 static void write_arrives(uint32_t psn)
 {
@@ -353,7 +356,8 @@ TEST_F(responder, bound_automatically)
 	ep.opts = opts;
 }
 
-LEDGER_FIXTURE(requester, IBV_QPT_RC);
+LEDGER_FIXTURE(IBV_QPT_RC, requester);
+FIXTURE_VARIANT_ADD(requester, ipv4) { false };
 
 static void write_leaves(void)
 {

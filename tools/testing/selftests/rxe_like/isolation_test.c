@@ -195,7 +195,7 @@ TEST_F(user, rdma_cgroup_limit_holds)
 	EXPECT_EQ(NULL, ep_create_cq(A, 1));
 	while (made--)
 		EXPECT_EQ(0, ibv_dereg_mr(mrs[made]));
-	/* The kernel frees a cgroup that still has a limit, but leaves that on the device's list. */
+	/* The kernel would free the cgroup, and leave its limit on the device's list. */
 	limit_objects("max");
 	leave_memcg();
 }

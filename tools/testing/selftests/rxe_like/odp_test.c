@@ -545,6 +545,8 @@ TEST_F(disk, swapping)
 	for (int seed = 1; seed <= 2; seed++) {
 		fill_pattern(A->buf, SIZE, seed);
 		perform(A, IBV_WR_RDMA_WRITE, .len = SIZE);
+		/* This drains the other CPU's page lists, which madvise() cannot reach. */
+		write_text("1", "/proc/sys/vm/compact_memory");
 		wait_until(!madvise(B->buf, SIZE, MADV_PAGEOUT) &&
 			   memory_figure("/proc/self/status", "VmSwap:") >= SIZE / 2);
 		memset(A->buf, 0, SIZE);

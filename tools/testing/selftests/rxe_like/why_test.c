@@ -154,7 +154,8 @@ TEST(changes_need_privilege)
 	/* Every capability, but over namespaces that are not the netdev's. */
 	capture(4, "unshare --user --map-root-user --net rxe-like %s", changes[0]);
 	EXPECT_STREQ("", rxe_like("fault show " DEV_A));
-	expect_text(rxe_like("show " DEV_A), "port active loopback internal batch on failures 0 profile none");
+	expect_text(rxe_like("show " DEV_A),
+		    "port active loopback internal batch on failures 0 profile none");
 }
 
 TEST_F(record, has_tracepoints)
