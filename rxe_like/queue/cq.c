@@ -55,7 +55,7 @@ void rl_cq_notify_pending(void)
 
 static void fail(struct rl_cq *cq)
 {
-	cq->failed = true;
+	WRITE_ONCE(cq->failed, true);
 	mod_delayed_work(rl_urgent_wq, &cq->work, 0);
 }
 
@@ -136,13 +136,15 @@ static void cq_work(struct work_struct *work)
 	if (cq->held)
 		review_hold(cq);
 	report = cq->failed && !cq->failure_reported;
-	cq->failure_reported = cq->failed;
 	spin_unlock_irq(&cq->lock);
 	rl_cq_notify_pending();
 	local_bh_enable();
 
-	if (report && cq->ibcq.event_handler)
+	if (!report)
+		return;
+	if (cq->ibcq.event_handler)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
+	WRITE_ONCE(cq->failure_reported, true);
 }
 
 void rl_cq_init(struct rl_cq *cq)

@@ -14,7 +14,7 @@ struct rl_cq {
 	u32 published;			/* behind produced only while held */
 	u8 armed;			/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, both or neither */
 	bool failed;
-	bool failure_reported;
+	bool failure_reported;		/* written by the work alone */
 
 	/* Whoever sets notifying has the duty to call the handler until none is due. */
 	bool notifying;
@@ -33,6 +33,11 @@ struct rl_cq {
 static inline struct rl_cq *to_rl_cq(struct ib_cq *ibcq)
 {
 	return container_of(ibcq, struct rl_cq, ibcq);
+}
+
+static inline bool rl_cq_report_due(const struct rl_cq *cq)
+{
+	return READ_ONCE(cq->failed) && !READ_ONCE(cq->failure_reported);
 }
 
 void rl_cq_init(struct rl_cq *cq);

@@ -130,7 +130,7 @@ int rl_srq_swap_ring(struct rl_srq *srq, struct rl_ring *ring)
 void rl_srq_fail(struct rl_srq *srq)
 {
 	spin_lock_bh(&srq->lock);
-	srq->failed = true;
+	WRITE_ONCE(srq->failed, true);
 	raise_event(srq, IB_EVENT_SRQ_ERR);
 	spin_unlock_bh(&srq->lock);
 }

@@ -28,6 +28,11 @@ static inline struct rl_srq *to_rl_srq(struct ib_srq *ibsrq)
 	return container_of(ibsrq, struct rl_srq, ibsrq);
 }
 
+static inline bool rl_srq_report_due(struct rl_srq *srq)
+{
+	return READ_ONCE(srq->failed) && work_busy(&srq->event_work);
+}
+
 int rl_rq_create(struct rl_rq *rq, struct ib_ucontext *ibuc, u32 max_wr, u32 max_sge);
 int rl_rq_post(struct rl_rq *rq, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
 int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, struct rl_why *why);

@@ -165,6 +165,17 @@ static enum hrtimer_restart timer_due(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/* A failed CQ or SRQ is reported before the QPs that it takes along. */
+static unsigned long take_events(struct rl_qp *qp)
+{
+	if (likely(!READ_ONCE(qp->events)) ||
+	    !(rl_cq_report_due(qp->send_cq) || rl_cq_report_due(qp->recv_cq) ||
+	      (qp->srq && rl_srq_report_due(qp->srq))))
+		return xchg(&qp->events, 0);
+	rl_qp_kick(qp);
+	return 0;
+}
+
 static void deliver_events(struct rl_qp *qp, unsigned long events)
 {
 	struct ib_qp *ibqp = qp->ibqp;
@@ -173,9 +184,6 @@ static void deliver_events(struct rl_qp *qp, unsigned long events)
 
 	if (!ibqp->event_handler)
 		return;
-	/* A program hears of a failed CQ or SRQ before the QPs that it takes along. */
-	if (events & BIT(IB_EVENT_QP_FATAL) && !rl_qp_is_kernel(qp))
-		flush_workqueue(rl_urgent_wq);
 	for_each_set_bit(type, &events, BITS_PER_LONG) {
 		event.event = type;
 		ibqp->event_handler(&event, ibqp->qp_context);
@@ -218,7 +226,7 @@ static void worker(struct work_struct *work)
 		qp->paging.failed.length = 0;
 	}
 	/* Taken now and delivered last, so that the completions they speak of come first. */
-	events = xchg(&qp->events, 0);
+	events = take_events(qp);
 	rl_burst_end_in_task(&burst);
 	deliver_events(qp, events);
 }
