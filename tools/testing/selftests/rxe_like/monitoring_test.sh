@@ -39,7 +39,7 @@ no_blanks()
 in_capture()
 {
 	tcpdump -Z root -ntqe -r "$SCRATCH/eth.pcap" "udp port 4791 and $1" 2>/dev/null |
-		awk '{ octets += $7 - 14 } END { print NR, octets }'
+		awk '{ octets += $6 - 14 } END { print NR, octets }'
 }
 
 # counted DEVICE PREFIX
@@ -78,7 +78,7 @@ resources()
 	expect_match "$(rdma -dd resource show qp link rlh1/1 type RC)" \
 		'sq_depth 63 .*psn_next [0-9]+ .*retries_left 7 '
 	expect_match "$(rdma -dd resource show cq dev rlh1)" 'ring_format mthca .*ring_format stock '
-	expect_match "$(rdma -dd resource show mr dev rlh1)" 'mr_type user valid 1 '
+	expect_match "$(rdma -dd resource show mr dev rlh1)" 'mr_type user drv_valid 1 '
 }
 
 join_hosts 1 2

@@ -21,10 +21,13 @@ static void tweak_bytes(void *arguments, size_t size)
 		exercise_tweak(arguments, size);
 }
 
-/* Whether there was an object. An injected failure may strike here too, but only once. */
+/*
+ * Whether there was an object. An injected failure may strike here too, but only
+ * once. If it strikes the answer, the second call finds nothing.
+ */
 static bool destroy_with(int (*verb)(void *), void *object)
 {
-	check(!object || !verb(object) || !verb(object));
+	check(!object || !verb(object) || !verb(object) || errno == ENOENT);
 	return object;
 }
 
