@@ -176,6 +176,9 @@ static bool receive_unicast(struct rl_qp *qp, struct rl_rx_reader *in)
 	bool more;
 
 	rl_burst_begin(&burst, qp);
+	/* A backlog stays with the worker. Driven by ACKs, it would never leave softirq. */
+	if (work_pending(&qp->work))
+		burst.budget = 0;
 	do {
 		count_arrival(qp->stats, &in->rx);
 		deliver_or_park(&burst, qp, in);

@@ -235,7 +235,7 @@ double rc_read_beside_bulk(const struct job *job)
 	for (size_t slot = 0; slot < BULK_DEPTH; slot++)
 		start_transfer(&bulk, slot);
 	for (unsigned long i = 0; i < job->count; i++) {
-		while (end_poll(&bulk.pair.initiator, &wc)) {
+		for (int n = 0; n < BULK_DEPTH && end_poll(&bulk.pair.initiator, &wc); n++) {
 			check_transfer(&bulk, wc.wr_id);
 			start_transfer(&bulk, wc.wr_id);
 		}
