@@ -8,6 +8,8 @@ O ?= build
 PREFIX ?= /usr/local
 BUILD := $(abspath $(O))
 MAKEFLAGS += --no-print-directory
+# On kbuild's command line, our O would send it looking there for the kernel.
+MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 
 # KERNEL names the guest's kernel. Unless it is given, "make" builds for the running one.
 ifeq ($(origin KERNEL),undefined)

@@ -17,5 +17,4 @@ kdir=$1 dir=$(realpath -m "$2/$3") source=$PWD/$3
 mkdir -p "$dir"
 cp -Rsf "$source/." "$dir"
 find "$dir" -xtype l -delete
-# An O= that was meant for our own Makefile would send kbuild looking there for the kernel.
-exec make -C "$kdir" M="$dir" O= "${@:4}" modules
+exec make -C "$kdir" M="$dir" "${@:4}" modules

@@ -42,9 +42,7 @@ modules=() environment=() outputs=() shares=() nic_pairs=() qemu=()
 append='loglevel=5 panic=-1 oops=panic'
 # A busy host must not look like a broken timer or a stuck CPU.
 append+=' no_timer_check nowatchdog tsc=reliable rcupdate.rcu_cpu_stall_timeout=120'
-# Hardening is dear under emulation. At fixed addresses a program is translated only once.
-append+=' mitigations=off norandmaps init_on_alloc=0 audit=0 lsm=capability'
-append+=' cryptomgr.notests initcall_blacklist=jent_mod_init'
+append+=' mitigations=off cryptomgr.notests initcall_blacklist=jent_mod_init'
 
 # QEMU splits an option's value at single commas.
 escaped()
@@ -133,6 +131,10 @@ choose_machine()
 	if [[ $icount ]]; then
 		accel=tcg cpus=1
 		machine+=(-icount "shift=0,sleep=off")
+	else
+		# Hardening is dear under emulation, but what is counted keeps Debian's defaults.
+		# At fixed addresses a program is translated only once.
+		append="norandmaps init_on_alloc=0 audit=0 lsm=capability $append"
 	fi
 	machine+=(-accel "$accel" -cpu "$cpu" -smp "$cpus" -m "$memory")
 	command -v "${machine[0]}" >/dev/null || die "${machine[0]} is not installed"

@@ -28,6 +28,7 @@ struct rl_dev {
 	struct xarray qps;		/* by QPN, read under RCU */
 	struct xarray ahs;		/* by AH number, read under RCU */
 	struct rhashtable keys;		/* by key index, read under RCU */
+	atomic_long_t key_removals;
 	u32 next_ah;
 
 	struct rl_stats stats;		/* all that no bound counter counts */

@@ -120,6 +120,8 @@ int rl_key_remove(struct rl_dev *dev, struct rl_key *key)
 	spin_unlock_bh(&key->lock);
 
 	rhashtable_remove_fast(&dev->keys, &key->node, key_params);
+	/* Pairs with look_up(): whoever sees the new number no longer finds the key. */
+	atomic_long_inc_return(&dev->key_removals);
 	wait_var_event(&key->uses, !atomic_read_acquire(&key->uses));
 
 	spin_lock_bh(&key->lock);
@@ -129,11 +131,24 @@ int rl_key_remove(struct rl_dev *dev, struct rl_key *key)
 	return 0;
 }
 
+static struct rl_key *look_up(const struct rl_key_user *user, u32 index)
+{
+	unsigned long removals = atomic_long_read_acquire(&user->dev->key_removals);
+	struct rl_key_hint *hint = user->hint;
+	struct rl_key *key;
+
+	if (likely(hint && hint->key && hint->removals == removals && hint->key->index == index))
+		return hint->key;
+	key = rhashtable_lookup(&user->dev->keys, &index, key_params);
+	if (hint)
+		*hint = (struct rl_key_hint){ key, removals };
+	return key;
+}
+
 /* Finds a key of the user's PD by its index alone, whatever its state. Under RCU. */
 struct rl_key *rl_key_find(const struct rl_key_user *user, u32 value, struct rl_why *why)
 {
-	u32 index = value >> RL_KEY_INDEX_SHIFT;
-	struct rl_key *key = rhashtable_lookup(&user->dev->keys, &index, key_params);
+	struct rl_key *key = look_up(user, value >> RL_KEY_INDEX_SHIFT);
 
 	if (likely(key && key->pd == user->pd))
 		return key;

@@ -60,10 +60,17 @@ struct rl_key {
 	u64 offset;		/* where iova lies in the region's pages */
 };
 
+/* The key that a QP found last, which is good for as long as none has been removed. */
+struct rl_key_hint {
+	struct rl_key *key;
+	unsigned long removals;
+};
+
 /* On whose behalf keys are used. */
 struct rl_key_user {
 	struct rl_dev *dev;
 	const struct ib_pd *pd;
+	struct rl_key_hint *hint;	/* may be NULL */
 	u32 qpn;
 };
 

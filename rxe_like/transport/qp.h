@@ -149,6 +149,7 @@ struct rl_qp {
 	struct rl_key_user keys;
 	struct rl_key_user recv_keys;	/* an SRQ's receives belong to its PD */
 
+	struct rl_key_hint key_hint;
 	struct rl_sq sq;
 	struct rl_rq rq;		/* unused with an SRQ */
 	struct rl_srq *srq;

@@ -3,7 +3,7 @@
  * hw_counters/ and `rdma statistic`. The core adds every bound counter, living
  * or freed, to the port's totals, so a bound QP counts there and not in the port.
  */
-#include <rdma/rdma_counter.h>
+#include <rdma/ib_verbs.h>
 
 #include "compat.h"
 #include "verbs/verbs.h"

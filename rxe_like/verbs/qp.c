@@ -116,7 +116,7 @@ static void qp_init(struct rl_qp *qp, struct ib_qp *ibqp, const struct ib_qp_ini
 	qp->recv_cq = to_rl_cq(init->recv_cq);
 	qp->srq = init->srq ? to_rl_srq(init->srq) : NULL;
 	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->keys = (struct rl_key_user){ .dev = qp->dev, .pd = ibqp->pd };
+	qp->keys = (struct rl_key_user){ .dev = qp->dev, .pd = ibqp->pd, .hint = &qp->key_hint };
 	qp->recv_keys = qp->keys;
 	if (init->srq)
 		qp->recv_keys.pd = init->srq->pd;

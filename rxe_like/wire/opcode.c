@@ -11,12 +11,14 @@
 	 HEADER(f, RL_CNP_ETH, 16))
 
 #define OPCODE(service, opcode, op, f)							\
-	[(service) | (opcode)] = { .flags = (f), .kind = RXE_LIKE_OP_##op,		\
+	[(service) | (opcode)] = { .flags = (f), .kind = (op),			\
 				   .transport = (service), .header_len = HEADER_LEN(f) }
 
-#define RC(opcode, op, f)		OPCODE(RL_RC, opcode, op, f)
-#define CONNECTED(opcode, op, f)	RC(opcode, op, f), OPCODE(RL_UC, opcode, op, f)
-#define RESPONSE(opcode, op, f)		RC(opcode, op, RL_RESPONSE | (f))
+/* Each pastes the name itself: passed on, READ and WRITE would expand as macros. */
+#define RC(opcode, op, f)		OPCODE(RL_RC, opcode, RXE_LIKE_OP_##op, f)
+#define RESPONSE(opcode, op, f)		OPCODE(RL_RC, opcode, RXE_LIKE_OP_##op, RL_RESPONSE | (f))
+#define CONNECTED(opcode, op, f)	OPCODE(RL_RC, opcode, RXE_LIKE_OP_##op, f),	\
+					OPCODE(RL_UC, opcode, RXE_LIKE_OP_##op, f)
 
 const struct rl_opcode rl_opcodes[256] = {
 	CONNECTED(RL_SEND_FIRST, SEND, RL_FIRST | RL_PAYLOAD),
@@ -49,8 +51,8 @@ const struct rl_opcode rl_opcodes[256] = {
 	RESPONSE(RL_ACK, ACK, RL_ONLY | RL_AETH),
 	RESPONSE(RL_ATOMIC_ACK, ATOMIC_ACK, RL_ONLY | RL_AETH | RL_ORIGINAL_ETH),
 
-	OPCODE(RL_UD, RL_SEND_ONLY, SEND, RL_ONLY | RL_DETH | RL_PAYLOAD),
-	OPCODE(RL_UD, RL_SEND_ONLY_IMM, SEND, RL_ONLY | RL_DETH | RL_IMM | RL_PAYLOAD),
+	OPCODE(RL_UD, RL_SEND_ONLY, RXE_LIKE_OP_SEND, RL_ONLY | RL_DETH | RL_PAYLOAD),
+	OPCODE(RL_UD, RL_SEND_ONLY_IMM, RXE_LIKE_OP_SEND, RL_ONLY | RL_DETH | RL_IMM | RL_PAYLOAD),
 
-	OPCODE(RL_CN, RL_CNP, CNP, RL_ONLY | RL_CNP_ETH),
+	OPCODE(RL_CN, RL_CNP, RXE_LIKE_OP_CNP, RL_ONLY | RL_CNP_ETH),
 };
