@@ -68,7 +68,12 @@
 #endif
 
 #ifdef RL_HAVE_COUNTER_SIZE
-#define RL_COUNTER_OPS			.size_rdma_counter = sizeof(struct rdma_counter),
+static inline void rl_counter_init(struct rdma_counter *counter)
+{
+}
+
+#define RL_COUNTER_OPS			.size_rdma_counter = sizeof(struct rdma_counter), \
+					.counter_init = rl_counter_init,
 #else
 #define RL_COUNTER_OPS
 #endif
