@@ -19,10 +19,12 @@ static void lock_peer(struct rl_qp *qp, struct rl_qp *peer)
 		spin_lock(&peer->lock);
 		spin_lock_nested(&qp->lock, SINGLE_DEPTH_NESTING);
 	}
+	/* sparse cannot follow a lock that only some bursts hold. */
+	__release(&peer->lock);
 }
 
 /* Under RCU, with bottom halves off. Locks @qp. */
-void rl_burst_begin(struct rl_burst *burst, struct rl_qp *qp)
+void rl_burst_begin(struct rl_burst *burst, struct rl_qp *qp) __acquires(&qp->lock)
 {
 	struct rl_qp *peer = NULL;
 
@@ -86,24 +88,27 @@ static void set_timer(struct rl_qp *qp)
 	}
 }
 
-static void unlock(struct rl_qp *qp)
+static void unlock(struct rl_qp *qp) __releases(&qp->lock)
 {
 	set_timer(qp);
 	spin_unlock(&qp->lock);
 }
 
 /* Sends what is due, unlocks, and calls the completion handlers. */
-void rl_burst_end(struct rl_burst *burst)
+void rl_burst_end(struct rl_burst *burst) __releases(&burst->qp->lock)
 {
 	if (likely(!burst->held))
 		run(burst);
-	if (burst->peer)
+	if (burst->peer) {
+		__acquire(&burst->peer->lock);
 		unlock(burst->peer);
+	}
 	unlock(burst->qp);
 	rl_cq_notify_pending();
 }
 
 void rl_burst_begin_in_task(struct rl_burst *burst, struct rl_qp *qp)
+	__acquires(RCU) __acquires(&qp->lock)
 {
 	local_bh_disable();
 	rcu_read_lock();
@@ -114,7 +119,7 @@ void rl_burst_begin_in_task(struct rl_burst *burst, struct rl_qp *qp)
  * Over a virtual netdev the acknowledgment arrives while bottom halves are
  * turned back on. Setting the timer only after that usually spares it.
  */
-void rl_burst_end_in_task(struct rl_burst *burst)
+void rl_burst_end_in_task(struct rl_burst *burst) __releases(&burst->qp->lock) __releases(RCU)
 {
 	struct rl_qp *qp = burst->qp;
 	bool arm_later = !burst->peer && !burst->held;
