@@ -125,6 +125,9 @@ struct rl_dev *rl_dev_create(struct net_device *netdev)
 	xa_init_flags(&dev->qps, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
 	xa_init_flags(&dev->ahs, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
 	xa_init_flags(&dev->bound_stats, XA_FLAGS_ALLOC1);
+	/* xa_init_flags() would have lockdep take all three locks for one. */
+	spin_lock_init(&dev->qps.xa_lock);
+	spin_lock_init(&dev->ahs.xa_lock);
 	mutex_init(&dev->stats_lock);
 	mutex_init(&dev->groups_lock);
 	INIT_LIST_HEAD(&dev->groups);
