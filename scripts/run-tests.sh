@@ -107,11 +107,11 @@ for ((job = 1; job < jobs; job++)); do
 	run_guest "$job" >"$logs/guest-$job.tap" &
 done
 run_guest 0 | tee "$logs/guest-0.tap"
+for test in "${on_host[@]}"; do
+	run_on_host "$test"
+done | tee "$logs/host.tap"
 wait
 for ((job = 1; job < jobs; job++)); do
 	cat "$logs/guest-$job.tap"
 done
-for test in "${on_host[@]}"; do
-	run_on_host "$test"
-done | tee "$logs/host.tap"
 awk -f "$SCRIPTS/count-tap.awk" "$logs"/*.tap
