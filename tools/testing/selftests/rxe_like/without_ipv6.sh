@@ -11,11 +11,10 @@ ipv4()
 	stream rlh1 rlh2 rlh1 rlh1
 }
 
-# The RDMA core makes GID 0, a link-local IPv6 address, all the same.
+# The RDMA core makes GID 0, a link-local IPv6 address, all the same. It then refuses to use it.
 default_gid()
 {
-	expect_failure stream -T 12 rlh1/0 rlh2/0
-	stream rlh1/0 rlh1/0
+	expect_match "$(expect_failure stream rlh1/0 rlh2/0 2>&1)" 'Address family not supported'
 }
 
 [[ ! -d /proc/sys/net/ipv6 ]] || fail "this kernel has IPv6"
