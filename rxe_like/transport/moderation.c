@@ -3,15 +3,26 @@
 
 #define MIN_BACKLOG	8	/* completions that have not been polled */
 #define MAX_LENGTH	1024
-#define MAX_GAP_NS	(50 * NSEC_PER_USEC)
+#define MIN_STREAK	4	/* doorbells that go through before any is held */
+#define MAX_GAP_NS	(100 * NSEC_PER_USEC)
 /* The wait is this many gaps at most, so it scales with the machine. */
 #define MAX_GATHERED	16
+
+/* Only a hint, so the slot need not be believed. */
+static bool newest_is_signalled(const struct rl_sq *sq)
+{
+	const struct rl_ring *ring = &sq->ring;
+	const struct rxe_send_wqe *slot;
+
+	slot = rl_ring_slot(ring, ring->consumer + rl_ring_count(ring) - 1);
+	return sq->signal_all || READ_ONCE(slot->wr.send_flags) & IB_SEND_SIGNALED;
+}
 
 static bool may_gather(struct rl_qp *qp)
 {
 	return qp->type == IB_QPT_RC && qp->state == IB_QPS_RTS && !qp->route.local &&
 	       qp->moderation.last_length <= MAX_LENGTH && READ_ONCE(qp->dev->batch) &&
-	       rl_cq_backlog(qp->send_cq) >= MIN_BACKLOG;
+	       (!newest_is_signalled(&qp->sq) || rl_cq_backlog(qp->send_cq) >= MIN_BACKLOG);
 }
 
 /* Can this doorbell wait? If so, the timer takes over unless a later one does. */
@@ -30,7 +41,9 @@ bool rl_moderation_holds(struct rl_qp *qp)
 	now = ktime_get_ns();
 	gap = now - moderation->last_doorbell;
 	moderation->last_doorbell = now;
-	if (gap > MAX_GAP_NS || rl_ring_count(&qp->sq.ring) - qp->req.fetched >= MAX_GATHERED)
+	moderation->streak = gap > MAX_GAP_NS ? 0 : min(moderation->streak + 1, MIN_STREAK);
+	if (moderation->streak < MIN_STREAK ||
+	    rl_ring_count(&qp->sq.ring) - qp->req.fetched >= MAX_GATHERED)
 		return false;
 	if (!qp->resume_at)
 		rl_qp_pause_until(qp, now + MAX_GATHERED * gap);

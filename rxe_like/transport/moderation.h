@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * A program that posts small requests in quick succession, and leaves their
- * completions lying, is not waiting for the next one. Its doorbells are let
- * gather, so that the requests cross the stack as one batch and draw one ACK.
+ * A program that posts small requests in quick succession, and asks for no
+ * completions or leaves them lying, is not waiting for the next one. Its
+ * doorbells gather, so that the requests cross the stack once and draw one ACK.
  */
 #ifndef RL_TRANSPORT_MODERATION_H
 #define RL_TRANSPORT_MODERATION_H

@@ -114,7 +114,8 @@ struct rl_congestion {
 };
 
 struct rl_moderation {
-	u64 last_doorbell;	/* 0 unless that one found a backlog */
+	u64 last_doorbell;	/* 0 unless that one could have waited */
+	u8 streak;		/* of doorbells in quick succession */
 	u32 last_msn;		/* the responder's, at that time */
 	u32 last_length;	/* of the request last fetched */
 };
