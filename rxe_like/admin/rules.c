@@ -10,7 +10,7 @@
 #define ON_REQUESTS	(A(DIRECTION) | A(OP))
 #define ON_PACKETS	(ON_REQUESTS | A(BTH_OPCODE))
 
-static_assert(BITS_PER_TYPE(u64) > RXE_LIKE_A_MAX);
+static_assert(RXE_LIKE_A_MAX < BITS_PER_LONG_LONG);
 
 /* The attributes of each action, besides those of any rule. */
 static const struct {
