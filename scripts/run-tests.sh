@@ -15,6 +15,9 @@ build=$1 collection=$2 jobs=${JOBS:-$(($(nproc) > 1 ? 2 : 1))}
 shift 2
 logs=$build/logs
 read -ra guest_args <<<"${GUEST_ARGS:-}"
+timeout=2400 memory=2048
+# A million regions take gigabytes once slub_debug has padded their objects.
+[[ $collection != */slow ]] || timeout=14400 memory=8192
 declare -A cases
 available=() in_guest=() on_host=()
 
@@ -71,7 +74,7 @@ run_guest()
 	((${#args[@]})) || return 0
 	"$build/guest" --append slub_debug=FZP --console "$logs/console-$1" \
 		--nic-pair virtio-net-pci --nic-pair e1000e \
-		--timeout "$([[ $collection == */slow ]] && echo 14400 || echo 2400)" \
+		--timeout "$timeout" --memory "$memory" \
 		--env "RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}" "${guest_args[@]}" \
 		-- "$SCRIPTS/guest/selftests.sh" "$build/kselftest" "${args[@]}" 2>&1 ||
 		echo "not ok 1 guest $1 # exit=$?"
