@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What only the mthca ring does: its bytes, its send slots, and its indifference to abuse. */
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "fixture.h"
@@ -240,15 +239,23 @@ TEST_F(raw, polling_makes_no_system_call)
 {
 	struct ibv_wc wc[2];
 	int status;
+	pid_t child;
 
 	post(A, IBV_WR_RDMA_WRITE);
 	wait_for_sends(A);
-	if (!fork()) {
-		check(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	child = fork();
+	if (!child) {
+		check(!ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+		kill(getpid(), SIGSTOP);
 		status = ibv_poll_cq(A->cq, 2, wc);
 		syscall(SYS_exit, status == 1 && !ibv_poll_cq(A->cq, 2, wc) ? 0 : 1);
 	}
-	ASSERT_GT(wait(&status), 0);
+	/* It stops for the signal and on entering its first system call, which must be the exit. */
+	for (int stops = 0; stops < 2; stops++) {
+		ASSERT_EQ(child, wait(&status));
+		ASSERT_EQ(0, ptrace(PTRACE_SYSCALL, child, NULL, NULL));
+	}
+	ASSERT_EQ(child, wait(&status));
 	EXPECT_EQ(0, status);
 }
 
