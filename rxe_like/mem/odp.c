@@ -141,6 +141,14 @@ void *rl_odp_page(struct rl_odp *odp, u64 addr, bool write)
 	return page_address(pfn_to_page(xa_to_value(entry) >> 1));
 }
 
+/* HMM, unlike pinning, hands out pages that the kernel has unmapped: memfd_secret()'s. */
+static bool is_reachable(struct page *page)
+{
+	u8 byte;
+
+	return !copy_from_kernel_nofault(&byte, page_address(page), sizeof(byte));
+}
+
 /* Returns -EBUSY if an invalidation has come between the walk and now. */
 static int mirror_page(struct rl_odp *odp, const struct hmm_range *range, unsigned int i,
 		       u64 *counter)
@@ -156,6 +164,8 @@ static int mirror_page(struct rl_odp *odp, const struct hmm_range *range, unsign
 		xas_lock(&xas);
 		if (mmu_interval_read_retry(&odp->notifier, range->notifier_seq))
 			xas_set_err(&xas, -EBUSY);
+		else if (!is_reachable(page))
+			xas_set_err(&xas, -EFAULT);
 		else
 			added = xas_store(&xas, entry) != entry && !xas_error(&xas);
 		*counter += added;
@@ -232,6 +242,9 @@ int rl_odp_fault(struct rl_odp *odp, u64 addr, u64 length, unsigned int flags)
 	struct mem_cgroup *memcg, *previous;
 	int err;
 
+	/* An empty range may lie anywhere, and would be rounded to a page that nothing watches. */
+	if (!length)
+		return 0;
 	if (addr >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - addr || !mmget_not_zero(mm))
 		return -EFAULT;
 

@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "command.h"
 #include "fixture.h"
 #include "system.h"
 
@@ -437,16 +438,11 @@ struct statistics {
 /* B's is the only region that has any. */
 static struct statistics statistics(void)
 {
-	FILE *rdma = popen("rdma statistic show mr", "r");
-	struct statistics found = { ~0UL };
-	char line[256];
+	const char *text = capture(0, "rdma statistic show mr");
 
-	while (fgets(line, sizeof(line), rdma))
-		sscanf(strstr(line, "page_faults") ?: "",
-		       "page_faults %lu page_invalidations %lu page_prefetch %lu", &found.faults,
-		       &found.invalidations, &found.prefetches);
-	check(!pclose(rdma) && found.faults != ~0UL);
-	return found;
+	return (struct statistics){ number_after(text, "page_faults "),
+				    number_after(text, "page_invalidations "),
+				    number_after(text, "page_prefetch ") };
 }
 
 TEST_F(paging, prefetch_and_statistics)
@@ -466,6 +462,30 @@ TEST_F(paging, prefetch_and_statistics)
 	seen = statistics();
 	EXPECT_EQ(2, seen.faults);
 	EXPECT_EQ(7, seen.invalidations);
+}
+
+TEST_F(paging, empty_prefetch_outside_the_region)
+{
+	struct ibv_sge sge;
+
+	B->mr = reg_odp(B, B->buf, PAGE);
+	sge = ep_sge(B, 2 * PAGE + 1, 0);
+	EXPECT_EQ(0, advise(B, FOR_WRITING, SYNCHRONOUS, sge));
+	EXPECT_EQ(0, statistics().prefetches);
+}
+
+/* The kernel has no mapping of such a page. */
+TEST_F(paging, secret_memory)
+{
+	int fd = syscall(SYS_memfd_secret, 0);
+
+	if (fd < 0 && errno == ENOSYS)
+		SKIP(return, "this kernel has memfd_secret() switched off");
+	ASSERT_EQ(0, ftruncate(fd, PAGE));
+	page_on_demand(B, false);
+	map_file_page(B, fd, 0);
+	post(A, IBV_WR_RDMA_READ, .id = 1, .len = 8);
+	expect_error(A->cq, 1, IBV_WC_REM_ACCESS_ERR, PEER_ACCESS);
 }
 
 TEST_F(paging, bad_prefetches)
