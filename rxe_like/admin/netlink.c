@@ -5,6 +5,7 @@
 #include "admin/device.h"
 #include "admin/netlink.h"
 #include "compat.h"
+#include "core/port.h"
 
 static const struct nla_policy policy[RXE_LIKE_A_MAX + 1] = {
 	[RXE_LIKE_A_DEV]	   = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
@@ -36,12 +37,9 @@ static const struct nla_policy policy[RXE_LIKE_A_MAX + 1] = {
 
 static bool is_privileged(const struct sk_buff *request, struct rl_dev *dev)
 {
+	struct net *net = rl_netdev_get_net(dev->netdev);
 	bool privileged;
-	struct net *net;
 
-	rcu_read_lock();
-	net = maybe_get_net(dev_net(dev->netdev));
-	rcu_read_unlock();
 	if (!net)
 		return false;
 	privileged = netlink_ns_capable(request, net->user_ns, CAP_NET_ADMIN);

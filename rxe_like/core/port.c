@@ -3,6 +3,18 @@
 
 #include "core/port.h"
 
+/* NULL if either is going. A reference to a netdev does not keep its namespace. */
+struct net *rl_netdev_get_net(const struct net_device *netdev)
+{
+	struct net *net = NULL;
+
+	rcu_read_lock();
+	if (netdev->reg_state == NETREG_REGISTERED)
+		net = maybe_get_net(dev_net(netdev));
+	rcu_read_unlock();
+	return net;
+}
+
 bool rl_port_active(const struct rl_dev *dev)
 {
 	return netif_running(dev->netdev) && netif_carrier_ok(dev->netdev) &&

@@ -5,6 +5,7 @@
 
 #include "core/device.h"
 
+struct net *rl_netdev_get_net(const struct net_device *netdev);
 bool rl_port_active(const struct rl_dev *dev);
 enum ib_mtu rl_port_mtu(const struct rl_dev *dev);
 void rl_port_update(struct rl_dev *dev);

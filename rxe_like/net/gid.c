@@ -4,6 +4,7 @@
 #include <net/l3mdev.h>
 #include <rdma/ib_addr.h>
 
+#include "core/port.h"
 #include "net/multicast.h"
 #include "net/path.h"
 #include "net/socket.h"
@@ -65,7 +66,7 @@ int rl_gid_add(const struct ib_gid_attr *attr, void **context)
 
 	/* With the reference, either the namespace's exit finds this GID or there is none. */
 	rcu_read_lock();
-	gid->net = maybe_get_net(dev_net(netdev));
+	gid->net = rl_netdev_get_net(netdev);
 	gid->scope.ifindex = netdev->ifindex;
 	rcu_read_unlock();
 	if (gid->net) {

@@ -5,24 +5,68 @@
 
 #include "net/multicast.h"
 
-/* IP counts the joins, programs the Ethernet address and tells the switches. */
-static int set_ip_membership(struct net_device *netdev, const struct in6_addr *group, bool join)
+/*
+ * IP counts the joins, programs the Ethernet address and tells the switches. It
+ * forgets them when it sets the netdev up anew, as after a move or with an MTU
+ * too small for it. So a member leaves only the IP device that it has joined.
+ */
+static int join_ipv4(struct rl_member *member, struct net_device *netdev)
 {
-	struct in_device *in_dev;
-	int err = 0;
+	member->ipv4 = in_dev_get(netdev);
+	if (!member->ipv4)
+		return -ENODEV;
+	ip_mc_inc_group(member->ipv4, member->group.s6_addr32[3]);
+	return 0;
+}
+
+static void leave_ipv4(struct rl_member *member)
+{
+	if (!member->ipv4->dead)
+		ip_mc_dec_group(member->ipv4, member->group.s6_addr32[3]);
+	in_dev_put(member->ipv4);
+}
+
+static int join_ipv6(struct rl_member *member, struct net_device *netdev)
+{
+	int err;
+
+	member->ipv6 = in6_dev_get(netdev);
+	if (!member->ipv6)
+		return -ENODEV;
+	err = ipv6_dev_mc_inc(netdev, &member->group);
+	if (err)
+		in6_dev_put(member->ipv6);
+	return err;
+}
+
+static void leave_ipv6(struct rl_member *member)
+{
+	if (!member->ipv6->dead)
+		ipv6_dev_mc_dec(member->ipv6->dev, &member->group);
+	in6_dev_put(member->ipv6);
+}
+
+static int join(struct rl_member *member, struct net_device *netdev)
+{
+	int err = -EAFNOSUPPORT;
 
 	rtnl_lock();
-	in_dev = __in_dev_get_rtnl(netdev);
-	if (netdev->reg_state != NETREG_REGISTERED || !in_dev)
-		err = -ENODEV;
-	else if (ipv6_addr_v4mapped(group))
-		(join ? ip_mc_inc_group : ip_mc_dec_group)(in_dev, group->s6_addr32[3]);
+	if (ipv6_addr_v4mapped(&member->group))
+		err = join_ipv4(member, netdev);
 	else if (IS_ENABLED(CONFIG_IPV6))
-		err = join ? ipv6_dev_mc_inc(netdev, group) : ipv6_dev_mc_dec(netdev, group);
-	else
-		err = -EAFNOSUPPORT;
+		err = join_ipv6(member, netdev);
 	rtnl_unlock();
 	return err;
+}
+
+static void leave(struct rl_member *member)
+{
+	rtnl_lock();
+	if (ipv6_addr_v4mapped(&member->group))
+		leave_ipv4(member);
+	else if (IS_ENABLED(CONFIG_IPV6))
+		leave_ipv6(member);
+	rtnl_unlock();
 }
 
 /* The member of @group that follows @after, or the first if that is NULL. Under RCU. */
@@ -59,12 +103,12 @@ static int add_member(struct rl_dev *dev, const struct in6_addr *group, u32 qpn)
 	member = kmalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
 	if (!member)
 		return -ENOMEM;
-	err = set_ip_membership(dev->netdev, group, true);
+	*member = (struct rl_member){ .group = *group, .qpn = qpn, .attaches = 1 };
+	err = join(member, dev->netdev);
 	if (err) {
 		kfree(member);
 		return err;
 	}
-	*member = (struct rl_member){ .group = *group, .qpn = qpn, .attaches = 1 };
 	list_add_tail_rcu(&member->link, &dev->groups);
 	dev->num_groups++;
 	return 0;
@@ -94,7 +138,7 @@ int rl_group_detach(struct rl_dev *dev, const struct in6_addr *group, u32 qpn)
 	if (member && !--member->attaches) {
 		list_del_rcu(&member->link);
 		dev->num_groups--;
-		set_ip_membership(dev->netdev, group, false);
+		leave(member);
 		kfree_rcu(member, rcu);
 	}
 	mutex_unlock(&dev->groups_lock);

@@ -12,6 +12,10 @@
 struct rl_member {
 	struct list_head link;
 	struct in6_addr group;
+	union {				/* where it has joined, with a reference */
+		struct in_device *ipv4;
+		struct inet6_dev *ipv6;
+	};
 	u32 qpn;
 	unsigned int attaches;
 	struct rcu_head rcu;

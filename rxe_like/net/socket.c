@@ -16,6 +16,7 @@ struct rl_socket {
 	unsigned int users;
 	struct socket *udp[ARRAY_SIZE(families)];
 	struct rl_batch_hooks hooks;
+	struct rcu_head rcu;	/* netfilter lists its hooks under RCU */
 };
 
 DEFINE_MUTEX(rl_net_mutex);	/* also for this list */
@@ -84,7 +85,7 @@ static void socket_free(struct rl_socket *sock)
 	for (i = 0; i < ARRAY_SIZE(families); i++)
 		if (sock->udp[i])
 			sock_release(sock->udp[i]);
-	kfree(sock);
+	kfree_rcu(sock, rcu);
 }
 
 static struct rl_socket *socket_create(struct net *net, int vrf)

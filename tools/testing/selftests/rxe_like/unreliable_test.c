@@ -222,6 +222,36 @@ TEST_F(multicast, ethernet_group_follows_the_members)
 	EXPECT_EQ(EINVAL, ibv_attach_mcast(B->qp, &A->gid, 0));
 }
 
+#define SPARE "rlspare"
+
+FIXTURE(spare_link) {
+	struct endpoint a;
+};
+
+FIXTURE_SETUP(spare_link)
+{
+	run("ip link add " SPARE " up type dummy && ip address add 198.51.100.1/24 dev " SPARE);
+	run("rdma link add " SPARE " type rxe_like netdev " SPARE);
+	ep_open(A, SPARE, &(struct ep_opts){ .type = IBV_QPT_UD });
+}
+
+FIXTURE_TEARDOWN_PARENT(spare_link)
+{
+	run("rdma link delete " SPARE " && ip link delete " SPARE);
+}
+
+/* IPv6 forgets a netdev whose MTU is too small, and joins its own groups afresh. */
+TEST_F(spare_link, detach_leaves_only_what_it_joined)
+{
+	union ibv_gid all_nodes;
+
+	inet_pton(AF_INET6, "ff02::1", &all_nodes);
+	ASSERT_EQ(0, ibv_attach_mcast(A->qp, &all_nodes, 0));
+	run("ip link set " SPARE " mtu 1200 && ip link set " SPARE " mtu 1500");
+	ASSERT_EQ(0, ibv_detach_mcast(A->qp, &all_nodes, 0));
+	run("ip -6 maddress show dev " SPARE " | grep -qw ff02::1");
+}
+
 CONNECTED_FIXTURE(uc);
 PATH_VARIANTS(uc, .type = IBV_QPT_UC);
 
