@@ -271,7 +271,6 @@ bool rl_recv_parse(struct rl_recv *recv, const struct rxe_recv_wqe *slot, u32 ma
 	if (count > max_sge)
 		return rl_refuse(why, WR_SGE_COUNT, count, max_sge);
 	length = copy_sges(recv->sge, slot->dma.sge, count);
-	recv->num_sge = count;
 	recv->length = min_t(u64, length, U32_MAX);
 	return true;
 }

@@ -95,7 +95,6 @@ struct rl_recv {
 	u64 wr_id;
 	u32 wqe_offset;
 	u32 length;
-	u32 num_sge;
 	struct rxe_sge sge[];
 };
 

@@ -64,16 +64,11 @@ static bool acknowledge_before(struct rl_qp *qp, u32 psn)
 	return false;
 }
 
-static void fail_oldest(struct rl_qp *qp, enum ib_wc_status status, const struct rl_why *why)
-{
-	rl_wqe_fail(qp, rl_wqe_oldest(&qp->req), status, why);
-	rl_complete_sends(qp);
-}
-
 static void bad_response(struct rl_qp *qp, const struct rl_packet *pkt)
 {
-	fail_oldest(qp, IB_WC_BAD_RESP_ERR,
-		    &RL_WHY(BAD_RESPONSE, pkt->opcode, pkt->psn, pkt->payload_len, rl_qp_mtu(qp)));
+	rl_fail_oldest(qp, IB_WC_BAD_RESP_ERR,
+		       &RL_WHY(BAD_RESPONSE, pkt->opcode, pkt->psn, pkt->payload_len,
+			       rl_qp_mtu(qp)));
 }
 
 static void refused(struct rl_qp *qp, const struct rl_packet *pkt, const struct fatal_nak *nak)
@@ -86,7 +81,7 @@ static void refused(struct rl_qp *qp, const struct rl_packet *pkt, const struct 
 
 	if (nak->counter)
 		rl_count(qp->stats, nak->counter);
-	fail_oldest(qp, nak->status, &why);
+	rl_fail_oldest(qp, nak->status, &why);
 }
 
 static void receive_nak(struct rl_qp *qp, const struct rl_packet *pkt)
@@ -156,7 +151,7 @@ static int receive_answer(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx
 		err = rl_copy(&to, rx->payload, pkt->payload_len);
 	rl_cursor_close(&to);
 	if (unlikely(to.err == -EACCES)) {
-		fail_oldest(qp, IB_WC_LOC_PROT_ERR, &to.why);
+		rl_fail_oldest(qp, IB_WC_LOC_PROT_ERR, &to.why);
 		return 0;
 	}
 	if (unlikely(err))

@@ -107,6 +107,12 @@ void rl_wqe_fail(struct rl_qp *qp, struct rl_wqe *wqe, enum ib_wc_status status,
 	rl_qp_explain(qp, why, false);
 }
 
+void rl_fail_oldest(struct rl_qp *qp, enum ib_wc_status status, const struct rl_why *why)
+{
+	rl_wqe_fail(qp, rl_wqe_oldest(&qp->req), status, why);
+	rl_complete_sends(qp);
+}
+
 /* Completes the receive that the responder holds. */
 void rl_complete_recv(struct rl_qp *qp, struct rl_completion *c, u8 op)
 {

@@ -6,6 +6,7 @@
 #include "transport/engine.h"
 
 void rl_complete_sends(struct rl_qp *qp);
+void rl_fail_oldest(struct rl_qp *qp, enum ib_wc_status status, const struct rl_why *why);
 void rl_wqe_fail(struct rl_qp *qp, struct rl_wqe *wqe, enum ib_wc_status status,
 		 const struct rl_why *why);
 void rl_complete_recv(struct rl_qp *qp, struct rl_completion *c, u8 op);

@@ -28,7 +28,11 @@ bool rl_emit_allowed(struct rl_burst *burst, struct rl_qp *qp)
 		return false;
 	if (rl_token_cpu(qp->token) == smp_processor_id())
 		return true;
-	rl_qp_kick(qp);
+	/* Work that queues itself stays on its CPU, so the timer has to move it. */
+	if (current_work() == &qp->work)
+		rl_qp_pause(qp);
+	else
+		rl_qp_kick(qp);
 	return false;
 }
 

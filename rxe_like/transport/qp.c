@@ -8,6 +8,7 @@
 
 #define WATCHED		XA_MARK_1
 #define WATCH_NS	(4 * NSEC_PER_MSEC)
+#define WATCH_REST	4	/* times as long as a pass took, if that is longer */
 #define PAUSE_NS	(100 * NSEC_PER_USEC)
 
 void rl_qp_explain(struct rl_qp *qp, const struct rl_why *why, bool inbound)
@@ -50,15 +51,15 @@ bool rl_qp_fault(struct rl_qp *qp, enum rxe_like_action action, u8 direction, u8
 	return rl_fault_fires(qp->dev, &occasion, fault);
 }
 
-static void watch_soon(struct rl_dev *dev)
+static void watch_in(struct rl_dev *dev, u64 ns)
 {
 	if (!hrtimer_is_queued(&dev->watch_timer))
-		hrtimer_start(&dev->watch_timer, WATCH_NS, HRTIMER_MODE_REL);
+		hrtimer_start(&dev->watch_timer, ns, HRTIMER_MODE_REL);
 }
 
 static enum hrtimer_restart watch_due(struct hrtimer *timer)
 {
-	queue_work(rl_urgent_wq, &container_of(timer, struct rl_dev, watch_timer)->watch_work);
+	queue_work(rl_bulk_wq, &container_of(timer, struct rl_dev, watch_timer)->watch_work);
 	return HRTIMER_NORESTART;
 }
 
@@ -66,6 +67,7 @@ static enum hrtimer_restart watch_due(struct hrtimer *timer)
 static void watch(struct work_struct *work)
 {
 	struct rl_dev *dev = container_of(work, struct rl_dev, watch_work);
+	u64 start = ktime_get_ns();
 	unsigned long qpn;
 	struct rl_qp *qp;
 
@@ -79,7 +81,7 @@ static void watch(struct work_struct *work)
 	}
 	rcu_read_unlock();
 	if (xa_marked(&dev->qps, WATCHED))
-		watch_soon(dev);
+		watch_in(dev, max_t(u64, WATCH_NS, WATCH_REST * (ktime_get_ns() - start)));
 }
 
 void rl_watch_init(struct rl_dev *dev)
@@ -104,7 +106,7 @@ static void enter_error(struct rl_qp *qp)
 		rl_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 	} else if (!rl_qp_is_kernel(qp)) {
 		xa_set_mark(&qp->dev->qps, qp->qpn, WATCHED);
-		watch_soon(qp->dev);
+		watch_in(qp->dev, WATCH_NS);
 	}
 }
 

@@ -62,22 +62,15 @@ static void go_back(struct rl_qp *qp)
 	rl_request_rewind(qp);
 }
 
-static void give_up(struct rl_qp *qp, enum rl_counter counter, enum ib_wc_status status,
-		    const struct rl_why *why)
-{
-	rl_count(qp->stats, counter);
-	rl_wqe_fail(qp, rl_wqe_oldest(&qp->req), status, why);
-	rl_complete_sends(qp);
-}
-
 static bool retry(struct rl_qp *qp, bool naked)
 {
 	struct rl_requester *req = &qp->req;
 
 	if (!req->retry.retries_left) {
-		give_up(qp, RL_CNT_RETRIES_EXCEEDED, IB_WC_RETRY_EXC_ERR,
-			&RL_WHY(RETRY_EXCEEDED, qp->attr.retry_cnt, qp->attr.timeout, req->unacked,
-				naked));
+		rl_count(qp->stats, RL_CNT_RETRIES_EXCEEDED);
+		rl_fail_oldest(qp, IB_WC_RETRY_EXC_ERR,
+			       &RL_WHY(RETRY_EXCEEDED, qp->attr.retry_cnt, qp->attr.timeout,
+				       req->unacked, naked));
 		return false;
 	}
 	req->retry.retries_left--;
@@ -105,8 +98,9 @@ void rl_retry_rnr(struct rl_qp *qp, u8 timer)
 		wait = max(wait, 1U << retry->rnr_streak);
 		retry->rnr_streak += retry->rnr_streak < MAX_RNR_STREAK;
 	} else if (!retry->rnr_retries_left--) {
-		give_up(qp, RL_CNT_RNR_RETRIES_EXCEEDED, IB_WC_RNR_RETRY_EXC_ERR,
-			&RL_WHY(RNR_RETRY_EXCEEDED, qp->attr.rnr_retry, qp->req.unacked));
+		rl_count(qp->stats, RL_CNT_RNR_RETRIES_EXCEEDED);
+		rl_fail_oldest(qp, IB_WC_RNR_RETRY_EXC_ERR,
+			       &RL_WHY(RNR_RETRY_EXCEEDED, qp->attr.rnr_retry, qp->req.unacked));
 		return;
 	}
 	/* The peer is there, whatever was lost before. */

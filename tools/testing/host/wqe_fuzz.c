@@ -73,8 +73,8 @@ static void receive_slot(u32 max_sge, const u8 *data, size_t size)
 	struct rl_why why = {};
 
 	if (rl_recv_parse(recv, slot, max_sge, &why))
-		check(recv->num_sge <= max_sge &&
-		      recv->length == min(total_length(recv->sge, recv->num_sge), U32_MAX));
+		check(slot->dma.num_sge <= max_sge &&
+		      recv->length == min(total_length(recv->sge, slot->dma.num_sge), U32_MAX));
 	else
 		check(why.reason == RXE_LIKE_REASON_WR_SGE_COUNT);
 	check(recv->wr_id == slot->wr_id);
