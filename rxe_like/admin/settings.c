@@ -15,6 +15,9 @@ static int parse_limits(struct genl_info *info, u32 *max)
 			return rl_nl_refuse(info, -EINVAL, "unknown or malformed limit");
 		if (nla_get_u32(attr) > rl_native_limits[id])
 			return rl_nl_refuse(info, -ERANGE, "a limit can only be lowered");
+		/* Kernel consumers divide by it. */
+		if (id == RXE_LIKE_LIMIT_SEND_SGE && !nla_get_u32(attr))
+			return rl_nl_refuse(info, -ERANGE, "max_send_sge cannot be 0");
 		max[id] = nla_get_u32(attr);
 	}
 	return left ? rl_nl_refuse(info, -EINVAL, "stray bytes after the limits") : 0;

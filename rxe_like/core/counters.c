@@ -51,16 +51,15 @@ static void derive(struct rl_events *events)
 }
 
 /* Fills the RL_NUM_COUNTERS entries of @totals. */
-void rl_stats_read(struct rl_dev *dev, struct rl_stats *stats, u64 *totals)
+/* Under the device's stats_lock. */
+void rl_stats_read(struct rl_stats *stats, u64 *totals)
 {
 	struct rl_events events = {};
 
-	mutex_lock(&dev->stats_lock);
 	rl_stats_add_to(stats, &events);
 	derive(&events);
 	rl_gather_events(&stats->gather, events.count);
 	memcpy(totals, stats->gather.total, sizeof(stats->gather.total));
-	mutex_unlock(&dev->stats_lock);
 }
 
 /* All that has happened on the port, whichever counter it went to. */

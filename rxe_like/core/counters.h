@@ -43,7 +43,7 @@ static inline u64 rl_events_sum(const struct rl_events *events, enum rl_counter 
 int rl_stats_init(struct rl_stats *stats);
 void rl_stats_destroy(struct rl_stats *stats);
 void rl_stats_add_to(const struct rl_stats *stats, struct rl_events *sum);
-void rl_stats_read(struct rl_dev *dev, struct rl_stats *stats, u64 *totals);
+void rl_stats_read(struct rl_stats *stats, u64 *totals);
 void rl_port_events(struct rl_dev *dev, struct rl_events *sum);
 
 #endif /* RL_CORE_COUNTERS_H */

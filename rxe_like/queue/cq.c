@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <linux/sched/signal.h>
-
 #include "queue/cq.h"
 
-#define HOLD_POLL_NS (4 * NSEC_PER_MSEC)
+#define HOLD_POLL_NS	(4 * NSEC_PER_MSEC)
+/* A program can make any number of entries look unpolled, and interrupts are off. */
+#define MAX_CLEANED	16384
 
 /* The CQs whose handlers this CPU is to call once it has dropped its locks. */
 static DEFINE_PER_CPU(struct rl_cq *, to_notify);
@@ -64,7 +64,8 @@ void rl_cq_fail(struct rl_cq *cq)
 	unsigned long flags;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	fail(cq);
+	if (!cq->dead)
+		fail(cq);
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
@@ -153,18 +154,27 @@ void rl_cq_init(struct rl_cq *cq)
 	INIT_DELAYED_WORK(&cq->work, cq_work);
 }
 
-/* No QP uses the CQ any more. Waits until no handler runs or will. */
-void rl_cq_quiesce(struct rl_cq *cq)
+/* Waits until the handler has been called for the completions so far. */
+void rl_cq_wait_for_handler(struct rl_cq *cq)
 {
 	bool notifying;
 
-	cancel_delayed_work_sync(&cq->work);
 	spin_lock_irq(&cq->lock);
 	notifying = cq->notifying;
 	spin_unlock_irq(&cq->lock);
 	/* A duty is taken and done with bottom halves off, so a grace period outlasts it. */
 	if (notifying)
 		synchronize_rcu();
+}
+
+/* No QP uses the CQ any more. Waits until no handler runs or will. */
+void rl_cq_quiesce(struct rl_cq *cq)
+{
+	spin_lock_irq(&cq->lock);
+	cq->dead = true;
+	spin_unlock_irq(&cq->lock);
+	cancel_delayed_work_sync(&cq->work);
+	rl_cq_wait_for_handler(cq);
 }
 
 int rl_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
@@ -234,17 +244,14 @@ int rl_cq_swap_ring(struct rl_cq *cq, struct rl_cq_ring *ring)
 	return err;
 }
 
-/*
- * A program polls under a lock that we cannot take, so its ring is safe to
- * rearrange only if its one thread is the one calling. The library cleans the
- * mthca rings of programs itself.
- */
-static bool may_clean(const struct rl_cq *cq)
+/* The library cleans the mthca rings of programs itself. */
+static u32 entries_to_clean(const struct rl_cq *cq)
 {
-	if (!cq->ibcq.uobject)
-		return true;
-	return cq->ring.format == RL_CQ_STOCK && !(current->flags & PF_KTHREAD) &&
-	       thread_group_empty(current);
+	u32 unpolled = rl_cq_ring_unpolled(&cq->ring, cq->produced);
+
+	if (cq->ibcq.uobject && (cq->ring.format != RL_CQ_STOCK || unpolled > MAX_CLEANED))
+		return 0;
+	return unpolled;
 }
 
 /* Drops a silent QP's entries. Older ones slide towards the producer, in order. */
@@ -255,7 +262,7 @@ void rl_cq_clean(struct rl_cq *cq, u32 qpn)
 
 	spin_lock_irqsave(&cq->lock, flags);
 	held = cq->produced - cq->published;
-	unpolled = may_clean(cq) ? rl_cq_ring_unpolled(&cq->ring, cq->produced) : 0;
+	unpolled = entries_to_clean(cq);
 	for (i = 1; i <= unpolled; i++) {
 		u32 index = cq->produced - i;
 

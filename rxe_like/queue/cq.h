@@ -13,6 +13,7 @@ struct rl_cq {
 	u32 produced;
 	u32 published;			/* behind produced only while held */
 	u8 armed;			/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, both or neither */
+	bool dead;			/* older cores can still find it by its number */
 	bool failed;
 	bool failure_reported;		/* written by the work alone */
 
@@ -41,6 +42,7 @@ static inline bool rl_cq_report_due(const struct rl_cq *cq)
 }
 
 void rl_cq_init(struct rl_cq *cq);
+void rl_cq_wait_for_handler(struct rl_cq *cq);
 void rl_cq_quiesce(struct rl_cq *cq);
 bool rl_cq_push(struct rl_cq *cq, const struct rl_completion *c, const struct rl_fault *hold,
 		struct rl_why *why);

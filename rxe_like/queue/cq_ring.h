@@ -19,9 +19,7 @@ struct rl_cq_ring {
 	enum rl_cq_format format;
 	u32 mask;			/* also the capacity */
 	union {
-		struct {
-			struct rxe_queue_buf *shared;
-		};
+		struct rxe_queue_buf *shared;
 		struct {
 			struct rxe_like_cq_db *db;
 			struct rxe_like_cqe *entries;

@@ -22,7 +22,9 @@ static int get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u3
 {
 	struct rl_dev *dev = to_rl_dev(ibdev);
 
-	rl_stats_read(dev, &dev->stats, stats->value);
+	mutex_lock(&dev->stats_lock);
+	rl_stats_read(&dev->stats, stats->value);
+	mutex_unlock(&dev->stats_lock);
 	return RL_NUM_COUNTERS;
 }
 
@@ -54,11 +56,16 @@ static int give_storage(struct rl_dev *dev, struct rdma_counter *counter)
 
 static void count_in(struct ib_qp *ibqp, struct rdma_counter *counter, struct rl_stats *stats)
 {
-	struct rl_qp *qp = to_rl_qp(ibqp);
+	struct rl_qp *qp;
 
-	spin_lock_bh(&qp->lock);
-	qp->stats = stats;
-	spin_unlock_bh(&qp->lock);
+	rcu_read_lock();
+	qp = to_rl_qp_rcu(ibqp);
+	if (qp) {
+		spin_lock_bh(&qp->lock);
+		qp->stats = stats;
+		spin_unlock_bh(&qp->lock);
+	}
+	rcu_read_unlock();
 	ibqp->counter = counter;
 }
 
@@ -81,8 +88,14 @@ static int counter_unbind_qp(RL_COUNTER_QP_ARGS)
 static int counter_update_stats(struct rdma_counter *counter)
 {
 	struct rl_dev *dev = to_rl_dev(counter->device);
+	struct rl_stats *stats;
 
-	rl_stats_read(dev, xa_load(&dev->bound_stats, counter->id), counter->stats->value);
+	mutex_lock(&dev->stats_lock);
+	/* Older cores still find a counter after counter_dealloc(). */
+	stats = xa_load(&dev->bound_stats, counter->id);
+	if (stats)
+		rl_stats_read(stats, counter->stats->value);
+	mutex_unlock(&dev->stats_lock);
 	return 0;
 }
 

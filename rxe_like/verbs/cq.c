@@ -11,9 +11,16 @@
 static int create_ring(struct rl_dev *dev, struct rl_cq_ring *ring, struct ib_ucontext *ibuc,
 		       enum rl_cq_format format, u32 cqe)
 {
+	/*
+	 * ib_cq_pool_get() cuts what it needs down to the limit, and would allocate
+	 * CQs that are too small without end. No consumer needs the native limit.
+	 */
+	bool cut_down = !ibuc && cqe == rl_limit(dev, CQE) &&
+			cqe < rl_native_limits[RXE_LIKE_LIMIT_CQE];
+
 	if (!cqe)
 		return -EINVAL;
-	return rl_limit_check(dev, RXE_LIKE_LIMIT_CQE, cqe) ?:
+	return rl_limit_check(dev, RXE_LIKE_LIMIT_CQE, cqe + cut_down) ?:
 	       rl_cq_ring_create(ring, ibuc, format, cqe);
 }
 

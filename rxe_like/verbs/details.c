@@ -74,13 +74,17 @@ static int put_qp_locked(struct sk_buff *msg, struct rl_qp *qp)
 
 static int fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct rl_qp *qp = to_rl_qp(ibqp);
+	struct rl_qp *qp;
 	int err = 0;
 
-	spin_lock_bh(&qp->lock);
-	if (!qp->dead)
-		err = put_qp_locked(msg, qp);
-	spin_unlock_bh(&qp->lock);
+	rcu_read_lock();
+	qp = to_rl_qp_rcu(ibqp);
+	if (qp) {
+		spin_lock_bh(&qp->lock);
+		err = qp->dead ? 0 : put_qp_locked(msg, qp);
+		spin_unlock_bh(&qp->lock);
+	}
+	rcu_read_unlock();
 	return err;
 }
 
@@ -103,7 +107,7 @@ static int fill_res_cq_entry(struct sk_buff *msg, struct ib_cq *ibcq)
 	int err;
 
 	spin_lock_irq(&cq->lock);
-	err = put_cq_locked(msg, cq);
+	err = cq->dead ? 0 : put_cq_locked(msg, cq);
 	spin_unlock_irq(&cq->lock);
 	return err;
 }

@@ -211,8 +211,8 @@ static void describe_locked(struct rl_qp *qp, struct ib_qp_attr *attr)
 static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		    struct ib_qp_init_attr *init)
 {
-	struct rl_qp *qp = to_rl_qp(ibqp);
-	int err = rl_fault_verb(qp->dev, RXE_LIKE_VERB_QUERY_QP, qp->qpn);
+	int err = rl_fault_verb(to_rl_dev(ibqp->device), RXE_LIKE_VERB_QUERY_QP, ibqp->qp_num);
+	struct rl_qp *qp;
 
 	if (err)
 		return err;
@@ -222,14 +222,20 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.recv_cq = ibqp->recv_cq,
 		.srq = ibqp->srq,
 		.cap = to_rl_ibqp(ibqp)->cap,
-		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
-		.qp_type = qp->type,
+		.qp_type = ibqp->qp_type,
 		.port_num = RL_PORT,
 	};
 	*attr = (struct ib_qp_attr){ .cap = init->cap };
-	spin_lock_bh(&qp->lock);
-	describe_locked(qp, attr);
-	spin_unlock_bh(&qp->lock);
+
+	rcu_read_lock();
+	qp = to_rl_qp_rcu(ibqp);
+	if (qp) {
+		init->sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR;
+		spin_lock_bh(&qp->lock);
+		describe_locked(qp, attr);
+		spin_unlock_bh(&qp->lock);
+	}
+	rcu_read_unlock();
 	return 0;
 }
 

@@ -190,9 +190,14 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	return 0;
 }
 
-/* The QP is in RESET. */
+/*
+ * The QP is in RESET. A program polls under a lock that we cannot take, so its
+ * rings are safe to rearrange only if its one thread is the one calling.
+ */
 void rl_qp_clean_cqs(struct rl_qp *qp)
 {
+	if (!rl_qp_is_kernel(qp) && !rl_owner_calls_alone(&qp->subject.owner))
+		return;
 	rl_cq_clean(qp->send_cq, qp->qpn);
 	if (qp->recv_cq != qp->send_cq)
 		rl_cq_clean(qp->recv_cq, qp->qpn);
@@ -202,8 +207,14 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct rl_qp *qp = to_rl_qp(ibqp);
 
+	WRITE_ONCE(to_rl_ibqp(ibqp)->qp, NULL);
 	rl_engine_stop(qp);
 	rl_qp_clean_cqs(qp);
+	/* ib_free_cq() cancels the work that a handler queues before it tells us. */
+	if (rl_qp_is_kernel(qp)) {
+		rl_cq_wait_for_handler(qp->send_cq);
+		rl_cq_wait_for_handler(qp->recv_cq);
+	}
 	xa_erase_bh(&qp->dev->qps, qp->qpn);
 	qp_free(qp);
 	return 0;

@@ -25,6 +25,15 @@ static inline struct rl_qp *to_rl_qp(struct ib_qp *ibqp)
 	return to_rl_ibqp(ibqp)->qp;
 }
 
+/*
+ * For what the rdma command can ask of any QP. Older cores let that in while the
+ * QP is being destroyed, and then this is NULL. Under RCU.
+ */
+static inline struct rl_qp *to_rl_qp_rcu(struct ib_qp *ibqp)
+{
+	return READ_ONCE(to_rl_ibqp(ibqp)->qp);
+}
+
 /* NULL for a kernel consumer. */
 static inline struct ib_ucontext *rl_udata_context(struct ib_udata *udata)
 {

@@ -228,6 +228,35 @@ TEST_F(cleaning, on_reset)
 	ep_close(&peer);
 }
 
+CONNECTED_FIXTURE(not_cleaned);
+VARIANT(not_cleaned, stock, .cqe = 32767);
+
+/* As "rdma link delete" would. The owner may be polling. */
+TEST_F(not_cleaned, by_another_process)
+{
+	int status;
+
+	complete_writes(A, 0, 3);
+	if (!fork())
+		_exit(ibv_destroy_qp(A->qp));
+	ASSERT_GT(wait(&status), 0);
+	ASSERT_EQ(0, status);
+	A->qp = NULL;
+	expect_ids(A->cq, 0, 3);
+}
+
+TEST_F(not_cleaned, when_too_many_wait)
+{
+	const int count = 16384 + 8;
+
+	ep_move(A, IBV_QPS_ERR);
+	for (int i = 0; i < count; i++)
+		post(A, IBV_WR_RDMA_WRITE, .id = i);
+	ep_move(A, IBV_QPS_RESET);
+	for (int i = 0; i < count; i++)
+		expect_error(A->cq, i, IBV_WC_WR_FLUSH_ERR, FLUSHED);
+}
+
 CONNECTED_FIXTURE(extended);
 RING_VARIANTS(extended, .cq_ex = true, .type = IBV_QPT_UD, .cqe = 7);
 

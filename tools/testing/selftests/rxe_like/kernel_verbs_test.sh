@@ -35,10 +35,17 @@ lossy_vectors()
 	consumer vectors rl1v
 }
 
+small_pool()
+{
+	rxe-like set rl0 max_cqe 1000
+	defer rxe-like set rl0 profile none
+	consumer pool rl1v
+}
+
 export LC_ALL=C
 setup_topology
 load_test_module rxe_like_consumer
 load_vectors
 run_cases "consumer "{vectors,laps,overrun,cleaning,notification,interrupts_off}" "{rl1v,rl0v} \
 	"consumer "{drain,fast_registration,invalidation,flush,atomic_write}" "{rl1v,rl0v} \
-	lossy_vectors
+	lossy_vectors small_pool

@@ -127,6 +127,12 @@ TEST_F(limits, sizes)
 	ep_move(A, IBV_QPS_RTR);
 }
 
+TEST_F(limits, one_send_sge_stays)
+{
+	expect_text(capture(1, "rxe-like set " DEV_A " max_send_sge 0"), "cannot be 0");
+	EXPECT_LT(0, query(A).max_sge);
+}
+
 TEST_F(limits, message_size)
 {
 	struct ibv_port_attr port;

@@ -57,6 +57,15 @@ void test_overrun(struct end *a, struct end *b)
 	expect_empty(a);
 }
 
+/* The core asks for as much as the device allows, again and again until one is large enough. */
+void test_pool(struct end *a, struct end *b)
+{
+	struct ib_device *device = a->cq->device;
+	struct ib_cq *cq = ib_cq_pool_get(device, 2 * device->attrs.max_cqe, -1, IB_POLL_SOFTIRQ);
+
+	expect(cq == ERR_PTR(-EINVAL));
+}
+
 void test_cleaning(struct end *a, struct end *b)
 {
 	struct end doomed = *a, peer = *b;
