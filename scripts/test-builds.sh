@@ -32,7 +32,8 @@ compile()
 
 	kdir=$(cached "headers/$1" prepare "${@:2}")
 	"$SCRIPTS/build-module.sh" "$kdir" "$build/$1" rxe_like -s CC="$2" W=1 KCFLAGS=-Werror \
-		KBUILD_MODPOST_WARN=1 2>&1 | sed '/modpost\|symvers\|Modules may not\|You may get/d'
+		KBUILD_MODPOST_WARN=1 2>&1 |
+		sed '/modpost\|symvers\|Modules may not\|You may get\|You can set\|own risk/d'
 	echo "The module compiles without a warning: $1"
 }
 
