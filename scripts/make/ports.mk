@@ -4,7 +4,8 @@
 # make test-arm64 [TEST=...]   the main selftests, cross-compiled, in an arm64 guest
 # make test-builds             the module with clang, and for a kernel with few options
 
-ARM64_TESTS := stock_tools
+ARM64_TESTS := stock_tools kernel_verbs cq masked_atomic memory odp:odp protocol_responder qp rc ring \
+	unreliable
 
 .PHONY: test-sid test-arm64 test-builds
 test-sid:

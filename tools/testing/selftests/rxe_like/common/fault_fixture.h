@@ -11,17 +11,7 @@
  * the test aborts.
  */
 #define FAULT_FIXTURE(...)				\
-	FIXTURE(__VA_ARGS__) {				\
-		struct endpoint a, b;			\
-	};						\
-	FIXTURE_VARIANT(__VA_ARGS__) {			\
-		struct ep_opts opts;			\
-	};						\
-	FIXTURE_SETUP(__VA_ARGS__)			\
-	{						\
-		ep_open_pair(A, B, variant ? &variant->opts : NULL); \
-		ep_connect(A, B);			\
-	}						\
+	ENDPOINT_SETUP(true, __VA_ARGS__);		\
 	FIXTURE_TEARDOWN_PARENT(__VA_ARGS__)		\
 	{						\
 		rxe_like("fault clear " DEV_A);		\

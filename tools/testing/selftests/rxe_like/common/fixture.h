@@ -23,8 +23,8 @@
 #define A (&self->a)
 #define B (&self->b)
 
-/* This macro, like those for variants, ends in a declaration that takes the user's semicolon. */
-#define ENDPOINT_FIXTURE(connected, ...)				\
+/* All of a fixture but its teardown. */
+#define ENDPOINT_SETUP(connected, ...)					\
 	FIXTURE(__VA_ARGS__) {						\
 		struct endpoint a, b;					\
 	};								\
@@ -37,6 +37,11 @@
 		if (connected)						\
 			ep_connect(A, B);				\
 	}								\
+	struct endpoint
+
+/* This macro, like those for variants, ends in a declaration that takes the user's semicolon. */
+#define ENDPOINT_FIXTURE(connected, ...)				\
+	ENDPOINT_SETUP(connected, __VA_ARGS__);				\
 	FIXTURE_TEARDOWN(__VA_ARGS__)					\
 	{								\
 		ep_close(A);						\
