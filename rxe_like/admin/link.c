@@ -166,7 +166,7 @@ static int newlink(const char *name, struct net_device *asked)
 	rtnl_lock();
 	request.netdev = is_vlan_dev(asked) ? vlan_dev_real_dev(asked) : asked;
 	dev_hold(request.netdev);
-	request.net = maybe_get_net(dev_net(request.netdev));
+	request.net = rl_netdev_get_net(request.netdev);
 	request.vrf = l3mdev_master_ifindex(request.netdev);
 	rtnl_unlock();
 

@@ -4,6 +4,7 @@
 #include <rdma/ib_cache.h>
 
 #include "compat.h"
+#include "core/port.h"
 #include "net/multicast.h"
 #include "net/path.h"
 
@@ -12,6 +13,7 @@ int rl_path_init(struct rl_path *path, const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	struct net_device *netdev;
+	struct net *net;
 
 	memset(path, 0, sizeof(*path));
 	memcpy(&path->saddr, &grh->sgid_attr->gid, sizeof(path->saddr));
@@ -24,12 +26,14 @@ int rl_path_init(struct rl_path *path, const struct rdma_ah_attr *attr)
 
 	rcu_read_lock();
 	netdev = rdma_read_gid_attr_ndev_rcu(grh->sgid_attr);
-	if (!IS_ERR(netdev)) {
-		path->scope.net = dev_net(netdev)->net_cookie;
+	net = IS_ERR(netdev) ? NULL : rl_netdev_get_net(netdev);
+	if (net) {
+		path->scope.net = net->net_cookie;
 		path->scope.ifindex = netdev->ifindex;
+		put_net(net);
 	}
 	rcu_read_unlock();
-	return PTR_ERR_OR_ZERO(netdev);
+	return net ? 0 : -ENODEV;
 }
 
 static struct rtable *route_ipv4(const struct rl_path *path, struct net *net, int oif)

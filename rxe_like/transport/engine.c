@@ -251,6 +251,7 @@ void rl_engine_stop(struct rl_qp *qp)
 	rcu_read_lock();
 	spin_lock_bh(&qp->lock);
 	qp->dead = true;
+	qp->stats = &qp->dev->stats;
 	rl_qp_set_state(qp, IB_QPS_RESET);
 	spin_unlock_bh(&qp->lock);
 	rcu_read_unlock();

@@ -62,7 +62,8 @@ static void count_in(struct ib_qp *ibqp, struct rdma_counter *counter, struct rl
 	qp = to_rl_qp_rcu(ibqp);
 	if (qp) {
 		spin_lock_bh(&qp->lock);
-		qp->stats = stats;
+		if (!qp->dead)
+			qp->stats = stats;
 		spin_unlock_bh(&qp->lock);
 	}
 	rcu_read_unlock();

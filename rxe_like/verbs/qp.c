@@ -207,7 +207,6 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct rl_qp *qp = to_rl_qp(ibqp);
 
-	WRITE_ONCE(to_rl_ibqp(ibqp)->qp, NULL);
 	rl_engine_stop(qp);
 	rl_qp_clean_cqs(qp);
 	/* ib_free_cq() cancels the work that a handler queues before it tells us. */
@@ -216,6 +215,7 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		rl_cq_wait_for_handler(qp->recv_cq);
 	}
 	xa_erase_bh(&qp->dev->qps, qp->qpn);
+	WRITE_ONCE(to_rl_ibqp(ibqp)->qp, NULL);
 	qp_free(qp);
 	return 0;
 }
