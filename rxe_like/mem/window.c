@@ -5,7 +5,7 @@
 #include "mem/window.h"
 
 /* Programs pass their regions' flags, local write included. It means nothing here. */
-#define WINDOW_ACCESS (RL_ACCESS_REMOTE | IB_ZERO_BASED | IB_ACCESS_LOCAL_WRITE)
+#define WINDOW_ACCESS (RL_ACCESS_GRANTED | IB_ZERO_BASED | IB_ACCESS_LOCAL_WRITE)
 
 struct rl_window *rl_window_create(struct ib_pd *pd, enum ib_mw_type type)
 {

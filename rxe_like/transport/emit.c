@@ -182,7 +182,7 @@ int rl_emit(struct rl_burst *burst, struct rl_qp *qp, struct rl_packet *pkt,
 
 	if (payload && payload->err == -EACCES)
 		return -EACCES;
-	if (err == -ENOMEM)
+	if (err == -ENOMEM || err == -EBUSY)
 		rl_qp_pause(qp);
 	else
 		rl_qp_kick(qp);

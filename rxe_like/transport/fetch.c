@@ -5,16 +5,6 @@
 #include "transport/fetch.h"
 #include "wire/psn.h"
 
-static bool is_valid(struct rl_qp *qp, struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
-		     struct rl_why *why)
-{
-	if (!rl_wqe_parse(wqe, slot, &qp->sq.rules, why))
-		return false;
-	if (wqe->type->flags & RL_WR_ANSWERED && !qp->attr.max_rd_atomic)
-		return rl_refuse(why, WR_NO_READS, wqe->opcode);
-	return true;
-}
-
 static u32 psns_of(const struct rl_qp *qp, const struct rl_wqe *wqe)
 {
 	u8 kind = wqe->type->kind;
@@ -31,7 +21,7 @@ static void admit(struct rl_qp *qp, struct rl_wqe *wqe, const struct rxe_send_wq
 	struct rl_fault fault;
 	struct rl_why why;
 
-	if (unlikely(!is_valid(qp, wqe, slot, &why))) {
+	if (unlikely(!rl_wqe_parse(wqe, slot, &qp->sq.rules, &why))) {
 		bool length = why.reason == RXE_LIKE_REASON_WR_LENGTH ||
 			      why.reason == RXE_LIKE_REASON_WR_INLINE;
 

@@ -12,6 +12,10 @@
 #define PKEY_PARTITION	0x7fff
 /* A window of requests and one of responses. Beyond that they count as lost. */
 #define MAX_PARKED	(2 * RL_MAX_WINDOW)
+/* A page fault can take for ever, and nobody is charged for the packets that wait. */
+#define MAX_ALL_PARKED	16384
+
+static atomic_t all_parked;
 
 static void count_arrival(struct rl_stats *stats, const struct rl_rx *rx)
 {
@@ -126,7 +130,7 @@ static void note_arrival(struct rl_qp *qp, const struct rl_rx *rx)
 /* The shortcut within a device. After an error it is as if nothing had been sent. */
 int rl_receive_direct(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx)
 {
-	int err = skb_queue_empty(&qp->parked) ? deliver(burst, qp, rx) : -EAGAIN;
+	int err = skb_queue_empty(&qp->parked) ? deliver(burst, qp, rx) : -EBUSY;
 
 	if (likely(!err)) {
 		note_arrival(qp, rx);
@@ -135,19 +139,34 @@ int rl_receive_direct(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx *rx
 	return err;
 }
 
-/* Packets keep their order, so all wait behind one that waits. */
-static void deliver_or_park(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx_reader *in)
+static void unpark(struct sk_buff *skb)
+{
+	atomic_dec(&all_parked);
+}
+
+static bool park(struct rl_qp *qp, const struct rl_rx_reader *in)
 {
 	struct sk_buff *skb;
 
+	if (skb_queue_len(&qp->parked) >= MAX_PARKED || atomic_read(&all_parked) >= MAX_ALL_PARKED)
+		return false;
+	skb = rl_rx_keep(in);
+	if (!skb)
+		return false;
+	atomic_inc(&all_parked);
+	skb->destructor = unpark;
+	__skb_queue_tail(&qp->parked, skb);
+	return true;
+}
+
+/* Packets keep their order, so all wait behind one that waits. */
+static void deliver_or_park(struct rl_burst *burst, struct rl_qp *qp, struct rl_rx_reader *in)
+{
 	note_arrival(qp, &in->rx);
 	if (likely(skb_queue_empty(&qp->parked) && !deliver(burst, qp, &in->rx)))
 		return;
 
-	skb = skb_queue_len(&qp->parked) < MAX_PARKED ? rl_rx_keep(in) : NULL;
-	if (skb)
-		__skb_queue_tail(&qp->parked, skb);
-	else
+	if (!park(qp, in))
 		rl_count(qp->stats, RL_CNT_IP(in->rx.ipv6, IN_DISCARDS));
 	rl_qp_kick(qp);
 }

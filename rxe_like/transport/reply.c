@@ -151,8 +151,9 @@ static bool send_answers(struct rl_burst *burst, struct rl_qp *qp)
 			int err = rl_emit_allowed(burst, qp) ?
 				  send_answer_packet(burst, qp, answer) : -EAGAIN;
 
+			/* A refusal ends all answers, and its NAK is next. */
 			if (err)
-				return err == -EACCES;
+				return err == -EACCES && !answer->given;
 		}
 		answer->given = true;
 	}

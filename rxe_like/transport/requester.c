@@ -110,6 +110,10 @@ static bool may_start(struct rl_qp *qp, struct rl_wqe *wqe)
 
 	if (qp->state == IB_QPS_SQD || (wqe->send_flags & IB_SEND_FENCE && req->answers_due))
 		return false;
+	if (wqe->type->flags & RL_WR_ANSWERED && unlikely(!qp->attr.max_rd_atomic)) {
+		rl_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, &RL_WHY(WR_NO_READS, wqe->opcode));
+		return false;
+	}
 	/* The responder can tell old PSNs from new ones within half their range only. */
 	if (wqe->type->flags & RL_WR_ANSWERED &&
 	    (req->answers_due >= qp->attr.max_rd_atomic ||

@@ -128,6 +128,8 @@ static void duplicate(struct rl_qp *qp, const struct rl_packet *pkt)
 	if (unlikely(rl_psn_sub(resp->psn, pkt->psn) > resp->executed)) {
 		/* An ACK could make the peer believe that it had been. */
 		rl_qp_explain(qp, &RL_WHY(PSN_BEHIND, pkt->psn, resp->psn), true);
+	} else if (op->kind == RXE_LIKE_OP_READ && !(qp->attr.access & IB_ACCESS_REMOTE_READ)) {
+		rl_qp_explain(qp, &RL_WHY(QP_ACCESS, IB_ACCESS_REMOTE_READ, qp->attr.access), true);
 	} else if (op->kind > RXE_LIKE_OP_WRITE) {
 		if (!answer_again(qp, pkt))
 			rl_qp_explain(qp, &RL_WHY(RESULT_FORGOTTEN, pkt->psn), true);

@@ -5,10 +5,9 @@
 #include "mem/window.h"
 #include "verbs/verbs.h"
 
-/* Nothing here is persistent, so no region can promise that of a flush. */
-#define MR_ACCESS	((RL_ACCESS_REMOTE & ~IB_ACCESS_FLUSH_PERSISTENT) |		\
-			 IB_ACCESS_LOCAL_WRITE | IB_ACCESS_MW_BIND | IB_ZERO_BASED |	\
-			 IB_ACCESS_ON_DEMAND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+#define MR_ACCESS	(RL_ACCESS_GRANTED | IB_ACCESS_LOCAL_WRITE | IB_ACCESS_MW_BIND |	\
+			 IB_ZERO_BASED | IB_ACCESS_ON_DEMAND | IB_ACCESS_HUGETLB |	\
+			 IB_ACCESS_OPTIONAL)
 
 struct rl_pd {
 	struct ib_pd ibpd;

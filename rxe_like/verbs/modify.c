@@ -172,6 +172,11 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 		return err;
 
 	rl_burst_begin_in_task(&burst, qp);
+	/* The flush may not have got to the end yet, and in RTS the rest would be sent. */
+	if (qp->state == IB_QPS_SQE && !rl_qp_is_kernel(qp)) {
+		burst.budget += rl_ring_count(&qp->sq.ring) * RL_MIN_PACKET_COST;
+		rl_flush(&burst, qp);
+	}
 	err = modify_locked(qp, &prepared, attr, mask);
 	/* A kernel consumer may hold a lock that its completion handler takes. */
 	if (rl_qp_is_kernel(qp))

@@ -214,6 +214,15 @@ TEST_F(window, binding_again)
 	expect_no_access(A, IBV_WR_RDMA_READ, old, 4096, 8);
 }
 
+TEST_F(window, promises_no_persistence)
+{
+	const unsigned int flush_persistent = 1 << 9;	/* from rdma-core 45 */
+	struct ibv_mw *mw = ibv_alloc_mw(B->pd, variant->type);
+
+	rebind(B, mw, B->mr, 0, 4096, flush_persistent);
+	expect_error(B->cq, 1, IBV_WC_MW_BIND_ERR, WR_BIND);
+}
+
 TEST_F(window, bad_binds)
 {
 	struct ibv_pd *other_pd = ibv_alloc_pd(B->ctx);

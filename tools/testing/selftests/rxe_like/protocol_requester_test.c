@@ -481,6 +481,24 @@ TEST_F(wire, max_rd_atomic_holds_requests_back)
 	placed(0, 0, 4 * MTU);
 }
 
+TEST_F(wire, max_rd_atomic_falls_to_0_under_a_waiting_read)
+{
+	ep.attr.max_rd_atomic = 1;
+	script_connect();
+	for (int id = 0; id < 2; id++)
+		post(&ep, IBV_WR_RDMA_READ, .id = id, .len = MTU, TO);
+	expect_packet(PEER_READ, .psn = 0, REMOTE(0), .length = MTU);
+	ep_move(&ep, IBV_QPS_SQD);
+	respond(PEER_RESPONSE_ONLY, 0);
+	expect_ok(ep.cq, 0);
+	placed(0, 0, MTU);
+
+	ep.attr.max_rd_atomic = 0;
+	ASSERT_EQ(0, ibv_modify_qp(ep.qp, &ep.attr, IBV_QP_MAX_QP_RD_ATOMIC));
+	ep_move(&ep, IBV_QPS_RTS);
+	expect_error(ep.cq, 1, IBV_WC_LOC_QP_OP_ERR, WR_NO_READS);
+}
+
 TEST_F(wire, fence_waits_for_the_read_and_sends_its_data)
 {
 	start_read(0, MTU);

@@ -204,6 +204,17 @@ TEST_F(wire, duplicate_read_checks_its_key_again)
 	accept_word(1);
 }
 
+TEST_F(wire, duplicate_read_checks_the_qps_rights_again)
+{
+	inject(PEER_READ, .psn = 0, AT(0), .length = 64);
+	expect_packet(PEER_RESPONSE_ONLY, BUF(0, 64));
+	ep.attr.qp_access_flags = IBV_ACCESS_REMOTE_WRITE;
+	ASSERT_EQ(0, ibv_modify_qp(ep.qp, &ep.attr, IBV_QP_ACCESS_FLAGS));
+	inject(PEER_READ, .psn = 0, AT(MTU), .length = 64);
+	expect_silence();
+	accept_word(1);
+}
+
 TEST_F(wire, duplicate_atomic_gets_the_saved_result)
 {
 	int depth = ep.attr.max_dest_rd_atomic;

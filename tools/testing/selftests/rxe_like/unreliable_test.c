@@ -287,6 +287,25 @@ TEST_F(uc, drops_what_it_cannot_place)
 	transfer(A, IBV_WR_SEND, 3000);
 }
 
+/* More than one burst flushes. */
+TEST_F(uc, leaving_sqe_sends_nothing_from_before)
+{
+	struct ep_opts deep = { IBV_QPT_UC, .cqe = 8191, .cap.max_send_wr = 8191 };
+	struct endpoint a, b;
+
+	ep_open_pair(&a, &b, &deep);
+	ep_connect(&a, &b);
+	ep_move(&a, IBV_QPS_SQD);
+	post(&a, IBV_WR_RDMA_WRITE, .id = 0, .len = 8, .lkey = 0xbad);
+	for (int id = 1; id < 8191; id++)
+		post(&a, IBV_WR_RDMA_WRITE, .id = id);
+	ep_move(&a, IBV_QPS_RTS);
+	ep_move(&a, IBV_QPS_RTS);
+	expect_error(a.cq, 0, IBV_WC_LOC_PROT_ERR, KEY_UNKNOWN);
+	for (int id = 1; id < 8191; id++)
+		expect_flush(a.cq, id);
+}
+
 TEST_F(uc, takes_up_any_psn)
 {
 	ep_move(A, IBV_QPS_RESET);
