@@ -4,7 +4,10 @@
 
 #include "core/device.h"
 
-/* On while any device has a rule. */
+/*
+ * On from the first rule. It stays on, since QEMU's emulation can run a stale
+ * breakpoint, and so oops, when code is patched while another CPU runs it.
+ */
 DEFINE_STATIC_KEY_FALSE(rl_faults_key);
 
 void rl_faults_init(struct rl_faults *faults)
@@ -24,7 +27,7 @@ int rl_rule_add(struct rl_faults *faults, struct rl_rule *rule, u32 *id)
 {
 	bool room;
 
-	static_branch_inc(&rl_faults_key);
+	static_branch_enable(&rl_faults_key);
 
 	spin_lock_irq(&faults->lock);
 	room = faults->count < RXE_LIKE_MAX_RULES;
@@ -36,8 +39,6 @@ int rl_rule_add(struct rl_faults *faults, struct rl_rule *rule, u32 *id)
 	}
 	spin_unlock_irq(&faults->lock);
 
-	if (!room)
-		static_branch_dec(&rl_faults_key);
 	return room ? 0 : -ENOSPC;
 }
 
@@ -59,10 +60,8 @@ int rl_rules_clear(struct rl_faults *faults, u32 id)
 
 	if (id && list_empty(&cleared))
 		return -ENOENT;
-	list_for_each_entry_safe(rule, next, &cleared, link) {
+	list_for_each_entry_safe(rule, next, &cleared, link)
 		rl_rule_free(rule);
-		static_branch_dec(&rl_faults_key);
-	}
 	return 0;
 }
 
