@@ -9,9 +9,8 @@ ECN_CAPABLE=2
 
 add_bottleneck()
 {
-	# The sender and the queue run on either CPU, and a veth would then reorder their packets.
-	on 9 tee /sys/class/net/to1/queues/rx-0/rps_cpus <<<1
-	on 2 tee /sys/class/net/eth/queues/rx-0/rps_cpus <<<1
+	# From two CPUs a veth would reorder the packets, which slows a sender down too.
+	taskset -pc 0 "$BASHPID"
 	tc -n rlh9 -batch - <<-EOF
 		qdisc add dev to2 root handle 1: tbf rate 24mbit burst 4k limit 1m
 		qdisc add dev to2 parent 1:1 red limit 1m min 10k max 20k avpkt 1000 burst 12 \
