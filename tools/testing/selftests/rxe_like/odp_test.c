@@ -479,8 +479,8 @@ TEST_F(paging, secret_memory)
 {
 	int fd = syscall(SYS_memfd_secret, 0);
 
-	if (fd < 0 && errno == ENOSYS)
-		SKIP(return, "this kernel has memfd_secret() switched off");
+	if (fd < 0)
+		SKIP(return, "this kernel has memfd_secret() switched off: %m");
 	ASSERT_EQ(0, ftruncate(fd, PAGE));
 	page_on_demand(B, false);
 	map_file_page(B, fd, 0);

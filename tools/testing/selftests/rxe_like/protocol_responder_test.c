@@ -508,7 +508,7 @@ TEST_F(wire, refuses_more_reads_than_agreed)
 	ASSERT_NE(NULL, mr);
 	ep.attr.max_dest_rd_atomic = 2;
 	script_connect();
-	run("tc qdisc add dev " PEER_NETDEV " root tbf rate 8bit burst 9100 limit 100000000");
+	run("tc qdisc add dev " PEER_NETDEV " root tbf rate 800bit burst 9100 limit 100000000");
 	for (int i = 0; i <= 2; i++)
 		inject(PEER_READ, .psn = i * size / MTU, .va = (uintptr_t)memory, .rkey = mr->rkey,
 		       .length = size);
