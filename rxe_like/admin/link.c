@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/if_arp.h>
 #include <linux/if_vlan.h>
+#include <linux/rcupdate_wait.h>
 #include <net/l3mdev.h>
 #include <rdma/ib_addr.h>
 #include <rdma/rdma_netlink.h>
@@ -12,6 +13,7 @@
 #include "core/port.h"
 #include "net/gid.h"
 #include "net/socket.h"
+#include "transport/engine.h"
 
 /* What iboe_get_mtu() wants for a path MTU of 256. */
 #define MIN_MTU (256 + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES + IB_EXT_XRC_BYTES + \
@@ -182,6 +184,29 @@ static int newlink(const char *name, struct net_device *asked)
 	return err;
 }
 
+/*
+ * Removal waits for kernel consumers. Once it has begun, NVMe ignores errors and
+ * sits out its timeouts, so they must hear first that nothing will be answered.
+ */
+static void fail_kernel_qps(struct rl_dev *dev)
+{
+	struct rl_burst burst;
+	unsigned long qpn;
+	struct rl_qp *qp;
+
+	rcu_read_lock();
+	xa_for_each(&dev->qps, qpn, qp) {
+		if (rl_qp_is_kernel(qp) && qp->type != IB_QPT_GSI) {
+			rl_burst_begin_in_task(&burst, qp);
+			if (rl_qp_receives(qp))
+				rl_qp_set_state(qp, IB_QPS_ERR);
+			rl_burst_end_in_task(&burst);
+		}
+		cond_resched_rcu();
+	}
+	rcu_read_unlock();
+}
+
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
@@ -194,10 +219,12 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	if (!ibdev)
 		return NOTIFY_DONE;
 	/* Also when it moves to another namespace. */
-	if (event == NETDEV_UNREGISTER)
+	if (event == NETDEV_UNREGISTER) {
+		fail_kernel_qps(to_rl_dev(ibdev));
 		ib_unregister_device_queued(ibdev);
-	else
+	} else {
 		rl_port_update(to_rl_dev(ibdev));
+	}
 	ib_device_put(ibdev);
 	return NOTIFY_OK;
 }

@@ -7,10 +7,14 @@
 . "$(dirname "$0")/../selftests/rxe_like/lib.sh"
 
 BUILD=$(dirname "$GUEST")
+kernel=${BUILD##*/}
+# Only Debian 12's own are installed by name.
+[[ -f $BUILD/../stage/usr/share/rxe_like/scripts/kernels/$kernel ]] ||
+	kernel=$("$TEST_DIR/../../../../scripts/fetch.sh" kernel "$kernel")
 
 run()
 {
-	"$BUILD/../stage/usr/bin/rxe-like" run --kernel "${BUILD##*/}" --cpus 1 \
+	"$BUILD/../stage/usr/bin/rxe-like" run --kernel "$kernel" --cpus 1 \
 		--module "$BUILD/rxe_like/rxe_like.ko" "$@"
 }
 
