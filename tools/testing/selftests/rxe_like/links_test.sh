@@ -83,6 +83,18 @@ vrf()
 	talk
 }
 
+# Beside a device that stays outside, so that two sockets share the port.
+joins_a_vrf()
+{
+	join_hosts 1 2
+	configure 2 "link add other up type dummy; address add 198.18.2.1/24 dev other"
+	on 2 rdma link add rlh3 type rxe_like netdev other
+	configure 2 "link add red up type vrf table 10; link set eth master red"
+	wait_for ipv4_gid rlh2 2
+	stream rlh1 rlh2
+	expect_eq "$(on 2 ss -4Hlun 'sport = 4791' | wc -l)" 2 sockets
+}
+
 ipv6()
 {
 	join_hosts 1 2
@@ -126,5 +138,5 @@ not_ethernet()
 	stream -6 rlh1 "$peer"
 }
 
-run_cases "link "{veth,bridge,bond,macvlan,ipvlan,vlan,vxlan} vrf "nic "{virtio_net,e1000e} \
-	ipv6 router dummy "not_ethernet "{lo,tun,gre}
+run_cases "link "{veth,bridge,bond,macvlan,ipvlan,vlan,vxlan} vrf joins_a_vrf \
+	"nic "{virtio_net,e1000e} ipv6 router dummy "not_ethernet "{lo,tun,gre}

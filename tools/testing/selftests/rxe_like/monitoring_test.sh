@@ -17,7 +17,7 @@ irdma_names_come_first()
 {
 	local words names=() i
 
-	read -ra words < <(rdma statistic show link rlh1/1)
+	read -ra words < <(rdma statistic show link rlh1/1 | xargs)
 	for ((i = 1; i <= ${#IRDMA[@]}; i++)); do
 		names+=("${words[2 * i]}")
 	done
