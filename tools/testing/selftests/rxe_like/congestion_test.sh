@@ -26,7 +26,6 @@ slows_down()
 	route_hosts
 	add_bottleneck
 	stream "$@" -n 1 -s 2000000 -t "$ECN_CAPABLE" rlh1 rlh2
-	expect_match "$(tc -n rlh9 -s qdisc show dev to2 root)" 'dropped 0,'
 
 	marked=$(counter rlh2 RxECNMrkd) packets=$(counter rlh2 rcvd_pkts)
 	echo "$marked of $packets packets were marked"

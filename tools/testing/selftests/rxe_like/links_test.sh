@@ -77,7 +77,7 @@ nic()
 vrf()
 {
 	cable_hosts vrf
-	configure 1 "rule add pref 100 ipproto tcp lookup 10"
+	configure 1 "rule add pref 100 ipproto 6 lookup 10"
 	on 1 sysctl -qw net.ipv4.tcp_l3mdev_accept=1
 	on 2 sysctl -qw net.ipv4.tcp_l3mdev_accept=1
 	talk
