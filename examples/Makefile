@@ -11,6 +11,8 @@ PROGRAMS := $(basename $(wildcard *.c))
 .PHONY: all clean
 all: $(PROGRAMS)
 
+reconnect: LDLIBS += -lrdmacm
+
 %: %.c $(wildcard *.h)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $< $(LDLIBS) -o $@
 
