@@ -21,7 +21,7 @@ test-install: setup-build setup-guest setup-ship
 	scripts/ship/install.sh $(KERNEL)
 
 test-fresh: setup-ship
-	scripts/ship/fresh.sh
+	TEST='$(TEST)' scripts/ship/fresh.sh
 
 test-in-tree: setup-build setup-kernel
 	scripts/ship/in-tree.sh $(BUILD)/in-tree
