@@ -50,8 +50,7 @@ static void derive(struct rl_events *events)
 		events->count[sums[i].sum] += events->count[sums[i].term];
 }
 
-/* Fills the RL_NUM_COUNTERS entries of @totals. */
-/* Under the device's stats_lock. */
+/* Fills the RL_NUM_COUNTERS entries of @totals. Under the device's stats_lock. */
 void rl_stats_read(struct rl_stats *stats, u64 *totals)
 {
 	struct rl_events events = {};
