@@ -70,11 +70,24 @@ int rl_tx_open(struct rl_tx *tx)
 	return err;
 }
 
+/* A veth pair hands a batch over whole, to its other end and to the bridge that has that. */
+static bool far_end_is_captured(struct net_device *netdev)
+{
+	const struct net_device_ops *ops = netdev->netdev_ops;
+	struct net_device *far = ops->ndo_get_peer_dev ? ops->ndo_get_peer_dev(netdev) : NULL;
+
+	for (; far; far = netdev_master_upper_dev_get_rcu(far))
+		if (dev_nit_active(far))
+			return true;
+	return false;
+}
+
 /* A capture would show a batch as one giant frame, and netem would drop all of it. */
 static bool is_watched(struct net_device *netdev)
 {
 	/* Only a qdisc that somebody has set up has a handle. */
-	return dev_nit_active(netdev) || rcu_dereference(netdev->qdisc)->handle;
+	return dev_nit_active(netdev) || rcu_dereference(netdev->qdisc)->handle ||
+	       far_end_is_captured(netdev);
 }
 
 static u16 max_segments(const struct rl_tx *tx)

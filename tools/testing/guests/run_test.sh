@@ -52,6 +52,7 @@ whole_run()
 	[[ -e kept/file && ! -e lost ]]
 	grep duplicate kept/faults
 	(($(tcpdump -nr - <roce.pcap | grep -c '\.4791:') >= 40))
+	expect_eq "$(tcpdump -nr - greater 1200 <roce.pcap)" "" "frames longer than the path MTU"
 }
 
 bad_options()

@@ -27,4 +27,22 @@ can_be_switched_off()
 	(($(deliveries) >= 3 * 200000 / 1024))
 }
 
-run_cases arrives_whole "arrives_whole -6" can_be_switched_off
+# captured_singly HOST NETDEV: host 1's veth ends in host 2's bridge. A batch would be one frame.
+captured_singly()
+{
+	add_hosts 1 2
+	cable 1 eth 2 wire
+	configure 1 "$(addresses 1)"
+	configure 2 "link add eth type bridge; link set wire master eth up; $(addresses 2)"
+	add_host_device 1
+	add_host_device 2
+	wait_for port_is_active rlh2
+	start_capture "$1" "$2"
+	stream -n 1 -s 65536 rlh1 rlh2
+	flush_capture "$2" 1 "$NET.2"
+	expect_eq "$(captured "$2" "src $NET.1 and greater 1515")" "" "giant frames"
+	(($(captured "$2" "src $NET.1 and greater 1024" | wc -l) >= 64)) || fail "packets are missing"
+}
+
+run_cases arrives_whole "arrives_whole -6" can_be_switched_off \
+	"captured_singly "{"1 eth","2 wire","2 eth"}

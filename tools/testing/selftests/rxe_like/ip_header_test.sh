@@ -63,16 +63,5 @@ hop_limit()
 	expect_unreachable "$@" rlh1 rlh2
 }
 
-# A batch would be one frame, longer than the MTU.
-capture_at_the_sender()
-{
-	start_capture 1 eth -Q out
-	stream -n 1 -s 65536 rlh1 rlh2
-	flush_capture eth 1 198.18.2.1
-	expect_eq "$(captured eth 'greater 1515')" "" "giant frames"
-	(($(captured eth 'greater 1024' | wc -l) >= 64)) || fail "packets are missing"
-}
-
 route_hosts
-run_cases ipv4_fields ipv6_fields source_port_for_each_flow hop_limit "hop_limit -6" \
-	capture_at_the_sender
+run_cases ipv4_fields ipv6_fields source_port_for_each_flow hop_limit "hop_limit -6"

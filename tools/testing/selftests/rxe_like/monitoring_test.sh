@@ -51,8 +51,6 @@ counted()
 totals_match_a_capture()
 {
 	start_capture 1 eth
-	# Host 2 cannot know of the capture, and would send batches through the veth.
-	set_for_now "$DEVICES/rlh2/batch" off
 	stream -s 5001 rlh1 rlh2 rlh2 rlh1
 	stream -6 -s 7002 rlh1 rlh2
 	flush_capture eth 2 "$NET.1"
