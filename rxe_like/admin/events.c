@@ -46,16 +46,14 @@ static void fail_qp(struct rl_qp *qp, const struct victim *victim)
 {
 	struct rl_burst burst;
 
-	local_bh_disable();
-	rl_burst_begin(&burst, qp);
+	rl_burst_begin_in_task(&burst, qp);
 	if (!qp->dead) {
 		record(qp->dev, &qp->subject, victim->event);
 		rl_qp_set_state(qp, IB_QPS_ERR);
 		if (victim->event != RXE_LIKE_EVENT_DEVICE_FATAL)
 			rl_qp_raise(qp, IB_EVENT_QP_FATAL);
 	}
-	rl_burst_end(&burst);
-	local_bh_enable();
+	rl_burst_end_in_task(&burst);
 }
 
 static void fail_dependants(struct rl_dev *dev, const struct victim *victim)
