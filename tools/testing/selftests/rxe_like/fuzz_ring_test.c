@@ -7,7 +7,7 @@
 
 #include "fixture.h"
 #include "guard.h"
-#include "rings.h"
+#include "provider_ring.h"
 #include "seeded.h"
 
 #define DEPTH		7

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include "fixture.h"
-#include "rings.h"
+#include "provider_ring.h"
 #include "system.h"
 
 #define NOBODY		65534

@@ -162,6 +162,11 @@ load_driver()
 	[[ -d /sys/module/$DRIVER ]] || modprobe -a "$DRIVER" rdma_ucm
 }
 
+unload()
+{
+	[[ ! -d /sys/module/$1 ]] || rmmod "$1"
+}
+
 # load_test_module NAME [PARAMETER...]: one from kmod/.
 load_test_module()
 {

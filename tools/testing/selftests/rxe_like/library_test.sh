@@ -3,10 +3,9 @@
 #
 # The examples, and unmodified programs under librxe_like_preload.so.
 
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/net_lib.sh"
 
 PRELOAD=(env LD_PRELOAD=librxe_like_preload.so)
-PORT=18515
 
 example()
 {
@@ -63,46 +62,22 @@ preload_changes_the_format()
 	expect_eq "$("${PRELOAD[@]}" "$TEST_DIR/helpers/which_ring" rl0)" "mthca mthca"
 }
 
-# preloaded PROGRAM [ARG...]: a server on rl1 and its client on rl0.
-preloaded()
-{
-	local server
-
-	spawn "${PRELOAD[@]}" timeout 120 "$@" -d rl1 -p "$PORT"
-	server=$!
-	wait_for listening "$PORT"
-	"${PRELOAD[@]}" timeout 120 "$@" -d rl0 -p "$PORT" 127.0.0.1
-	wait "$server"
-}
-
 pingpong()
 {
-	preloaded "ibv_$1_pingpong" "${@:2}" -c -g 1 -n 20 >"$SCRATCH/out"
-	expect_match "$(<"$SCRATCH/out")" '20 iters.*20 iters'
-	[[ $(<"$SCRATCH/out") != *'invalid data'* ]]
+	over_tcp rl0 "${PRELOAD[@]}" "ibv_$1_pingpong" "${@:2}" -c -g 1 -n 20 >"$SCRATCH/out"
+	expect_pingpongs 20
 }
 
 perftest()
 {
-	preloaded "ib_$1" "${@:2}" -x 1 -n 200 -s 8 -F
+	over_tcp rl0 "${PRELOAD[@]}" "ib_$1" -x 1 -n 200 -s 8 -F
 }
 
 # Its QPs are made and destroyed inside librdmacm.
 rping_preloaded()
 {
-	local server
-
-	spawn "${PRELOAD[@]}" timeout 120 rping -s -V -C 10 -a "$IP1" -p "$PORT"
-	server=$!
-	wait_for cm_listening "$PORT"
-	"${PRELOAD[@]}" timeout 120 rping -c -V -C 10 -I "$IP0" -a "$IP1" -p "$PORT"
-	wait "$server"
-}
-
-on_demand()
-{
-	PRELOAD=(env)
-	"$@"
+	start_cm_server "${PRELOAD[@]}" rping -s -V -C 10 -a "$IP1" -p "$PORT"
+	run_client "${PRELOAD[@]}" rping -c -V -C 10 -I "$IP0" -a "$IP1" -p "$PORT"
 }
 
 # rdma_rxe has the same provider, so nothing could be easier to mistake for this device.
@@ -121,5 +96,4 @@ other_devices_are_left_alone()
 setup_topology
 run_cases masked_atomics rwlock packed_counters raw_ring wrong_link_order \
 	preload_changes_the_format "pingpong "{"rc -N -e",uc,ud,"srq -q 4"} \
-	"perftest "{send_bw,write_lat,read_bw,atomic_bw} rping_preloaded \
-	"on_demand "{"pingpong rc -o","perftest write_bw --odp"} other_devices_are_left_alone
+	"perftest "{send_bw,write_lat,read_bw,atomic_bw} rping_preloaded other_devices_are_left_alone

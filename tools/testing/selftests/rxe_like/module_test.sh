@@ -22,11 +22,6 @@ add_dummy()
 	defer ip link delete "$1"
 }
 
-unload()
-{
-	[[ ! -d /sys/module/$1 ]] || rmmod "$1"
-}
-
 # refuses_second LOADED REFUSED
 refuses_second()
 {

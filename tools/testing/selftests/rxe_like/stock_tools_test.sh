@@ -16,7 +16,7 @@ pingpong()
 
 perftest()
 {
-	over_tcp "$2" "ib_$1" -x 1 -n 20 -F
+	over_tcp "$2" "ib_$1" -x 1 -n 20 -F "${@:3}"
 }
 
 # rping_between CLIENT_ADDRESS SERVER_ADDRESS
@@ -69,4 +69,4 @@ rsockets()
 setup_topology
 run_cases "pingpong "{rc,ud}" "{rl0,rl1} "pingpong "{uc,srq}" rl0" "pingpong rc rl0 -o" \
 	rping_ipv{4,6}" "{rl0,rl1} "perftest "{send,write,read,atomic}_{bw,lat}" "{rl0,rl1} \
-	"cm_example "{ucmatose,udaddy} multicast rsockets
+	"perftest write_bw rl0 --odp" "cm_example "{ucmatose,udaddy} multicast rsockets

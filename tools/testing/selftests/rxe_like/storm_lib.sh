@@ -22,7 +22,7 @@ storm()
 		round=$((round + 1))
 	done
 	echo "$round rounds in $((SECONDS - start)) s, seed $RXE_LIKE_SEED"
-	[[ ! -d /sys/module/rxe_like ]] || rmmod rxe_like
+	unload rxe_like
 }
 
 pause_at_random()

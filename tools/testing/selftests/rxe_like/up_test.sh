@@ -3,14 +3,7 @@
 #
 # rxe-like up, down and doctor, and the example that is run on such a device.
 
-. "$(dirname "$0")/lib.sh"
-
-DEVICES=/sys/class/infiniband
-
-unload()
-{
-	[[ ! -d /sys/module/rxe_like ]] || rmmod rxe_like
-}
+. "$(dirname "$0")/net_lib.sh"
 
 # up [ARGUMENT...]: sets device, address and gid.
 up()
@@ -43,7 +36,7 @@ from_nothing_and_back()
 {
 	local links=(/sys/class/net/*) after
 
-	unload
+	unload rxe_like
 	exits 3 "not loaded; try 'rxe-like up'" rxe-like show
 	exits 1 'problem +rxe_like is not loaded' rxe-like doctor
 	up
@@ -100,7 +93,7 @@ doctor_finds_traps()
 
 rdma_rxe_is_in_the_way()
 {
-	unload
+	unload rxe_like
 	modprobe rdma_rxe
 	defer rmmod rdma_rxe
 	exits 1 'problem +rdma_rxe is loaded' rxe-like doctor

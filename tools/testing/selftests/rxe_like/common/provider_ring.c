@@ -2,24 +2,55 @@
 #include <rdma/ib_user_verbs.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "provider_ring.h"
 
-struct rxe_queue_buf *find_provider_ring(uint64_t id)
+static bool is_known(const struct mapped_rings *rings, const void *start)
+{
+	for (int i = 0; i < rings->count; i++)
+		if (rings->ring[i].start == start)
+			return true;
+	return false;
+}
+
+static struct mapped_ring describe(void *start, void *end)
+{
+	struct mapped_ring ring = { .start = start, .size = end - start };
+
+	if (ring.queue->log2_elem_size >= 6 && ring.queue->log2_elem_size < 16) {
+		ring.slot_size = 1 << ring.queue->log2_elem_size;
+		ring.slots = ring.queue->index_mask + 1;
+	}
+	return ring;
+}
+
+void find_rings(struct mapped_rings *rings)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[256];
+	void *start, *end;
+	char line[512];
 
 	check(maps);
 	while (fgets(line, sizeof(line), maps)) {
-		struct rxe_queue_buf *ring = (void *)strtoul(line, NULL, 16);
-
-		if (strstr(line, "/uverbs") && !memcmp(ring->data, &id, sizeof(id))) {
-			fclose(maps);
-			return ring;
-		}
+		if (!strstr(line, "/uverbs") || sscanf(line, "%p-%p", &start, &end) != 2 ||
+		    is_known(rings, start))
+			continue;
+		check(rings->count < MAX_RINGS);
+		rings->ring[rings->count++] = describe(start, end);
 	}
+	fclose(maps);
+}
+
+struct rxe_queue_buf *find_provider_ring(uint64_t id)
+{
+	struct mapped_rings rings = {};
+
+	find_rings(&rings);
+	for (int i = 0; i < rings.count; i++)
+		if (!memcmp(rings.ring[i].queue->data, &id, sizeof(id)))
+			return rings.ring[i].queue;
 	fail("no ring starts with id %#lx", id);
 }
 

@@ -7,6 +7,24 @@
 
 #include "work.h"
 
+#define MAX_RINGS 32
+
+struct mapped_ring {
+	union {
+		uint8_t *start;
+		struct rxe_queue_buf *queue;
+	};
+	size_t size;
+	uint32_t slot_size, slots;	/* 0 in an mthca ring */
+};
+
+struct mapped_rings {
+	struct mapped_ring ring[MAX_RINGS];
+	int count;
+};
+
+/* Appends the rings that this process has mapped, unless they are there already. */
+void find_rings(struct mapped_rings *rings);
 /* The ring whose first slot holds the request or completion with this id. */
 struct rxe_queue_buf *find_provider_ring(uint64_t id);
 size_t provider_ring_size(const struct rxe_queue_buf *ring);
