@@ -90,7 +90,9 @@ route_hosts()
 	add_hosts 1 2 9
 	for n in 1 2; do
 		cable $n eth 9 to$n
-		configure $n "link set eth up
+		# Without a link-local address that is past DAD, a host cannot look for its router.
+		configure $n "link set eth addrgenmode none; link set eth up
+			address add fe80::1/64 dev eth nodad
 			address add 198.18.$n.1/24 dev eth; route add default via 198.18.$n.9
 			address add 2001:db8:$n::1/64 dev eth nodad; route add ::/0 via 2001:db8:$n::9"
 		router+="link set to$n up; address add 198.18.$n.9/24 dev to$n;"
