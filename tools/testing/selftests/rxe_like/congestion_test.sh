@@ -18,6 +18,12 @@ add_bottleneck()
 	EOF
 }
 
+# The queue's own count of drops will not do: neighbour probes cannot be marked, so RED drops them.
+every_packet_arrived()
+{
+	(($(counter rlh2 rcvd_pkts) == $(counter rlh1 sent_pkts)))
+}
+
 # slows_down [STREAM_OPTION...]
 slows_down()
 {
@@ -26,6 +32,7 @@ slows_down()
 	route_hosts
 	add_bottleneck
 	stream "$@" -n 1 -s 2000000 -t "$ECN_CAPABLE" rlh1 rlh2
+	wait_for every_packet_arrived
 
 	marked=$(counter rlh2 RxECNMrkd) packets=$(counter rlh2 rcvd_pkts)
 	echo "$marked of $packets packets were marked"
