@@ -40,7 +40,7 @@ slows_down()
 	# The CNP for a late repeat may find its QP gone.
 	(($(counter rlh2 cnpSent) >= $(counter rlh1 cnpHandled) + $(counter rlh1 cnpIgnored)))
 	# A sender that kept its window full would have nearly all its packets marked.
-	((marked < packets * 9 / 10))
+	((marked < packets * 3 / 4))
 }
 
 rate_limit_is()
