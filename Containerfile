@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# An image in which "rxe-like run" starts at once, on any host. docs/ci.md shows its use.
+# An image in which "rxe-like run" starts at once, on any host. docs/start/run.md shows its use.
 
 FROM debian:13
 ENV XDG_CACHE_HOME=/var/cache

@@ -2,7 +2,7 @@
 #
 # make [KDIR=DIR | KERNEL=NAME]   build the module, the library and the command
 #
-# The targets that test and measure are in scripts/checks.mk, and docs/testing.md lists them.
+# The targets that test and measure are in scripts/checks.mk. docs/developing/tests.md lists them.
 
 O ?= build
 PREFIX ?= /usr/local
@@ -22,9 +22,9 @@ GUEST_BUILD := $(BUILD)/$(if $(findstring /,$(KERNEL)),tree$(subst /,-,$(abspath
 GUEST_KDIR = "$$(scripts/fetch.sh kernel '$(KERNEL)')/build"
 MODULE_BUILD := $(if $(KDIR),$(BUILD)/kdir$(subst /,-,$(abspath $(KDIR))),$(GUEST_BUILD))
 
-TOOLS := $(patsubst tools/%/Makefile,%,$(wildcard tools/lib/Makefile tools/rxe-like/Makefile))
-# $(call each_tool,ARGUMENTS)
-each_tool = set -e; $(foreach t,$(TOOLS),mkdir -p $(BUILD)/$t; $(MAKE) -C tools/$t O=$(BUILD)/$t $1;)
+# $(call each_tool,ARGUMENTS). The command finds the libraries in ../lib, as it does once installed.
+each_tool = $(MAKE) -C tools/provider O=$(BUILD)/lib $1 && \
+	$(MAKE) -C tools/rxe-like O=$(BUILD)/rxe-like $1
 
 .PHONY: all module guest-module tools clean
 all: module tools

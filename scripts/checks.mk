@@ -158,7 +158,7 @@ test-action: setup-lint
 # make bench, bench-profile, bench-clock, bench-perftest [KERNEL=NAME] [PEERS=LIST] [ROWS=LIST]
 # make bench-host [KDIR=DIR] [PEERS=LIST] [ROWS=LIST]
 #
-# docs/performance.md explains them. Each also leaves build/TARGET.json and build/TARGET.svg.
+# docs/reference/performance.md explains them. Each also leaves build/TARGET.json and build/TARGET.svg.
 
 WORKLOAD := $(BUILD)/bench/workload
 SIW := $(GUEST_BUILD)/siw/siw.ko

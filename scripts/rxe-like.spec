@@ -88,7 +88,7 @@ dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
 
 %files
 %license LICENSE
-%doc docs/*.md
+%doc docs/*
 %{_bindir}/rxe-like*
 %{_datadir}/bash-completion/completions/rxe-like
 %{_datadir}/rxe_like

@@ -8,7 +8,7 @@
  * UDP splits a batch for a tunnel socket unless the skb is marked as a tunnel's, and the stack
  * has no other way to ask for it whole. The sender cannot set that mark, because a NIC would
  * look for inner headers. Here, after the firewall, the skb can go nowhere but to a socket, so
- * the mark misleads nobody. docs/performance.md has what splitting would cost.
+ * the mark misleads nobody. docs/reference/performance.md has what splitting would cost.
  */
 static unsigned int mark_batch(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
 {

@@ -5,9 +5,9 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 
 LIBRARIES := libmnl json-c libibverbs libdw
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c */*.c))
 
-override CPPFLAGS += -D_GNU_SOURCE -I../../rxe_like/uapi -iquote ../lib
+override CPPFLAGS += -D_GNU_SOURCE -I../../rxe_like/uapi -iquote . -iquote ../provider
 override CFLAGS += -Wall -Wextra -Wno-missing-field-initializers -Wno-unused-parameter
 override LDLIBS += $(shell pkg-config --libs $(LIBRARIES)) -ldl
 
@@ -17,7 +17,7 @@ $(O)/rxe-like: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(O)/%.o: %.c
-	@mkdir -p $(O)
+	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 install: all

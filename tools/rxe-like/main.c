@@ -8,8 +8,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "command.h"
-#include "print.h"
+#include "cmd/command.h"
+#include "util/print.h"
 
 /* These two are separate programs, rxe-like-run and rxe-like-on, which read their own arguments. */
 static const struct command run_command = {

@@ -11,7 +11,7 @@
 KSELFTEST ?= ..
 DRIVER ?= ../../../../rxe_like
 EXAMPLES ?= ../../../../examples
-RECIPES ?= ../../../../docs/faults.md
+RECIPES ?= ../../../../docs/testing/faults.md
 DISSECTOR ?= ../../../wireshark/rxe_like.lua
 
 HARNESS_SOURCES := $(wildcard */*_test.c)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
 # The tests of other people's programs, under rxe-like check. Each must still pass, and may
-# draw only the findings that docs/check.md lists for it.
+# draw only the findings that docs/testing/check.md lists for it.
 
 . "$(dirname "$0")/../check_lib.sh"
 

@@ -13,7 +13,7 @@ from args_parser import parser
 
 LEAST_PASSES = 142
 
-# Why a test may be skipped, and a pattern for "test id: reason". docs/consumers.md has more.
+# Why a test may be skipped, and a pattern for "test id: reason". The manual has more.
 EXPLANATIONS = {
     "raw packet QPs": "QP type 8|Raw Packet QP",
     "a GPU to allocate the dma-buf": "/dev/dri/renderD",

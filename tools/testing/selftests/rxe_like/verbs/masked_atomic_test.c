@@ -91,7 +91,7 @@ TEST_F(masked, bad_arguments)
 	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_CMP_SWP));
 }
 
-/* As docs/porting.md has it: the word that holds the 4 bytes, with operands and masks shifted. */
+/* As porting.md has it: the word that holds the 4 bytes, with operands and masks shifted. */
 TEST_F(masked, four_bytes)
 {
 	for (int half = 0; half < 2; half++) {
