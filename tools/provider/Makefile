@@ -17,9 +17,12 @@ INTERPOSER := librxe_like_check.so
 PROVIDERS := $(patsubst %,librxe_like-rdmav%.so,34 57 59 $(shell seq 64 99))
 UAPI := ../../rxe_like/uapi
 HEADERS := infiniband/rxe_like.h $(UAPI)/rxe_like_abi.h $(UAPI)/rxe_like_reason.h
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %/interpose.c,$(wildcard *.c */*.c)))
+# The checker is linked into the provider. Only its interceptors are a library of their own.
+CHECKER := $(patsubst ../%,%,$(wildcard ../checker/*.c))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %/interpose.c,$(wildcard *.c) $(CHECKER)))
+vpath checker/%.c ..
 
-LIB_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I$(UAPI) -fPIC -pthread \
+LIB_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -iquote .. -I$(UAPI) -fPIC -pthread \
 	      -fno-strict-aliasing -fno-semantic-interposition -fasynchronous-unwind-tables \
 	      -MMD -MP \
 	      -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes
@@ -53,7 +56,7 @@ $(O)/$(PRELOAD): $(O)/preload.o $(O)/$(LIBRARY)
 	$(CC) $(LIB_LDFLAGS) -Wl,-soname,$(PRELOAD),-rpath,'$$ORIGIN' $(LDFLAGS) \
 		-Wl,--no-as-needed $^ -o $@
 
-$(O)/$(INTERPOSER): $(O)/check/interpose.o
+$(O)/$(INTERPOSER): $(O)/checker/interpose.o
 	$(CC) $(LIB_LDFLAGS) -Wl,-soname,$(INTERPOSER) $(LDFLAGS) $^ -ldl -o $@
 
 install: all
@@ -70,6 +73,6 @@ install: all
 	install -p -D -m 644 -t '$(DESTDIR)$(MANDIR)/man7' man/*.7
 
 clean:
-	$(RM) -r $(O)/*.[od] $(O)/check $(O)/librxe_like*.so* $(O)/libibverbs
+	$(RM) -r $(O)/*.[od] $(O)/checker $(O)/librxe_like*.so* $(O)/libibverbs
 
--include $(wildcard $(O)/*.d $(O)/check/*.d)
+-include $(wildcard $(O)/*.d $(O)/checker/*.d)

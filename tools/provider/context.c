@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "ah.h"
-#include "check/check.h"
+#include "checker/checker.h"
 #include "cq.h"
 #include "qp.h"
 #include "srq.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The life of a CQ, arming it, and its table of work queues. */
-#include "check/check.h"
+#include "checker/checker.h"
 #include "cq.h"
 #include "report.h"
 

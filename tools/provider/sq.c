@@ -2,7 +2,7 @@
 /* The send queue: handing requests to the device, and what happens when it is full. */
 #include <sys/ioctl.h>
 
-#include "check/check.h"
+#include "checker/checker.h"
 #include "entry.h"
 #include "qp.h"
 

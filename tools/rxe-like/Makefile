@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 LIBRARIES := libmnl json-c libibverbs libdw
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c */*.c))
 
-override CPPFLAGS += -D_GNU_SOURCE -I../../rxe_like/uapi -iquote . -iquote ../provider
+override CPPFLAGS += -D_GNU_SOURCE -I../../rxe_like/uapi -iquote . -iquote .. -iquote ../provider
 override CFLAGS += -Wall -Wextra -Wno-missing-field-initializers -Wno-unused-parameter
 override LDLIBS += $(shell pkg-config --libs $(LIBRARIES)) -ldl
 

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "check/log_format.h"
+#include "checker/log_format.h"
 #include "util/value.h"
 
 /* check_kinds.c */

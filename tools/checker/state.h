@@ -23,7 +23,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "checker.h"
 #include "interpose.h"
 #include "log_format.h"
 #include "rxe_like_check.h"
