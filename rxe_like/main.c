@@ -12,7 +12,7 @@
 #include "net/frag.h"
 #include "net/membership.h"
 #include "net/priority.h"
-#include "transport/receive.h"
+#include "transport/demux.h"
 #include "wire/icrc.h"
 
 static int data_path_init(void)

@@ -42,7 +42,7 @@ struct victim {
 /* Returns the QP's SRQ, or for XRC the one that it last used. */
 static struct rl_srq *srq_of(const struct rl_qp *qp)
 {
-	return qp->target.srq ?: READ_ONCE(qp->resp.xrc_srq);
+	return qp->receiver.srq ?: READ_ONCE(qp->resp.xrc_srq);
 }
 
 static bool depends_on(const struct rl_qp *qp, const struct victim *victim)
@@ -50,7 +50,7 @@ static bool depends_on(const struct rl_qp *qp, const struct victim *victim)
 	if (victim->event == RXE_LIKE_EVENT_DEVICE_FATAL)
 		return !qp->is.management;
 	return victim->object == qp || victim->object == srq_of(qp) ||
-	       victim->object == qp->send_cq || victim->object == qp->target.cq;
+	       victim->object == qp->send_cq || victim->object == qp->receiver.cq;
 }
 
 static void fail_qp(struct rl_qp *qp, const struct victim *victim)
@@ -114,7 +114,7 @@ static bool is_cq_of_qp1(struct rl_dev *dev, const struct rl_cq *cq)
 
 	rcu_read_lock();
 	qp = xa_load(&dev->qps, RL_GSI_QPN);
-	found = qp && (qp->send_cq == cq || qp->target.cq == cq);
+	found = qp && (qp->send_cq == cq || qp->receiver.cq == cq);
 	rcu_read_unlock();
 	return found;
 }

@@ -141,7 +141,7 @@ static bool put_key_issuer(struct rl_dump *dump, const struct rl_why *why)
 	return full;
 }
 
-static bool put_hit(struct sk_buff *msg, const struct rl_target *hit)
+static bool put_hit(struct sk_buff *msg, const struct rl_candidate *hit)
 {
 	return (hit->op && nla_put_u8(msg, RXE_LIKE_A_OP, hit->op)) ||
 	       (hit->has_wr_opcode && nla_put_u8(msg, RXE_LIKE_A_WR_OPCODE, hit->wr_opcode)) ||

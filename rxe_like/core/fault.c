@@ -110,20 +110,21 @@ bool rl_rule_next(struct rl_faults *faults, u32 after, struct rl_rule *copy)
 #define rule_has(rule, attr) ((rule)->given & BIT_ULL(RXE_LIKE_A_##attr))
 
 /* A packet or a receive does not have the request's opcode, but its own opcode tells of it. */
-static bool wr_opcode_matches(const struct rl_rule *rule, const struct rl_target *target)
+static bool wr_opcode_matches(const struct rl_rule *rule, const struct rl_candidate *candidate)
 {
-	if (target->has_wr_opcode)
-		return rule->wr_opcode == target->wr_opcode;
-	return rule->wr_operations & BIT(target->bth_opcode & RL_OPCODE_OPERATION);
+	if (candidate->has_wr_opcode)
+		return rule->wr_opcode == candidate->wr_opcode;
+	return rule->wr_operations & BIT(candidate->bth_opcode & RL_OPCODE_OPERATION);
 }
 
-static bool target_matches(const struct rl_rule *rule, const struct rl_target *target)
+static bool candidate_matches(const struct rl_rule *rule, const struct rl_candidate *candidate)
 {
-	return (!rule->op || rule->op == target->op) &&
-	       (!rule_has(rule, BTH_OPCODE) || rule->bth_opcode == target->bth_opcode) &&
-	       (!rule_has(rule, WR_OPCODE) || wr_opcode_matches(rule, target)) &&
-	       (!rule_has(rule, WR_ID) || (target->has_wr_id && rule->wr_id == target->wr_id)) &&
-	       (!rule->range.length || rl_ranges_overlap(&rule->range, &target->range));
+	return (!rule->op || rule->op == candidate->op) &&
+	       (!rule_has(rule, BTH_OPCODE) || rule->bth_opcode == candidate->bth_opcode) &&
+	       (!rule_has(rule, WR_OPCODE) || wr_opcode_matches(rule, candidate)) &&
+	       (!rule_has(rule, WR_ID) ||
+		(candidate->has_wr_id && rule->wr_id == candidate->wr_id)) &&
+	       (!rule->range.length || rl_ranges_overlap(&rule->range, &candidate->range));
 }
 
 static bool rule_selects(const struct rl_rule *rule, const struct rl_fault_event *event)
@@ -139,7 +140,7 @@ static bool rule_selects(const struct rl_rule *rule, const struct rl_fault_event
 	       (!rule->qpn || rule->qpn == event->subject->qpn) &&
 	       (!rule->pid || rule->pid == event->subject->owner.pid) &&
 	       (!rule->direction || rule->direction == event->direction) &&
-	       target_matches(rule, &event->target);
+	       candidate_matches(rule, &event->candidate);
 }
 
 /* The result depends only on the seed and the event's number, so a run can be repeated. */
@@ -184,7 +185,7 @@ bool rl_fault_fires(struct rl_dev *dev, const struct rl_fault_event *event, stru
 		rl_log_add_hit(dev, event->subject,
 			       &RL_WHY(INJECTED, fault->id, fault->action,
 				       fault->status ?: fault->verb ?: fault->delay_us,
-				       fault->executed), &event->target);
+				       fault->executed), &event->candidate);
 	return fired;
 }
 

@@ -57,7 +57,7 @@ struct rl_faults {
 /* Something that a rule might select. */
 struct rl_fault_event {
 	const struct rl_subject *subject;
-	struct rl_target target;
+	struct rl_candidate candidate;
 	u32 actions;			/* a bit for each action that applies to it */
 	u8 direction;
 	u8 verb;

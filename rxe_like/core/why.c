@@ -82,7 +82,7 @@ static struct rl_record *record_for(struct rl_log *log, const struct rl_subject 
  * Context: Any. Takes the log's lock, which is a leaf.
  */
 void rl_log_add_hit(struct rl_dev *dev, const struct rl_subject *subject, const struct rl_why *why,
-		    const struct rl_target *hit)
+		    const struct rl_candidate *hit)
 {
 	struct rl_log *log = &dev->log;
 	struct rl_record *record;
@@ -108,7 +108,7 @@ void rl_log_add_hit(struct rl_dev *dev, const struct rl_subject *subject, const 
 /* Records a failure that no rule has caused. */
 void rl_log_add(struct rl_dev *dev, const struct rl_subject *subject, const struct rl_why *why)
 {
-	static const struct rl_target nothing;
+	static const struct rl_candidate nothing;
 
 	rl_log_add_hit(dev, subject, why, &nothing);
 }

@@ -7,9 +7,9 @@
 #include <linux/list.h>
 #include <linux/spinlock.h>
 
+#include "core/candidate.h"
 #include "core/owner.h"
 #include "core/reason.h"
-#include "core/target.h"
 
 #define RL_LOG_RECORDS 256
 
@@ -29,7 +29,7 @@ struct rl_record {
 	struct list_head link;
 	struct rl_subject subject;
 	struct rl_why why;
-	struct rl_target hit;		/* of an injected fault, the last time it happened */
+	struct rl_candidate hit;	/* of an injected fault, the last time it happened */
 	u64 seq;			/* 0 while unused */
 	u64 time_ns;
 	u64 times;
@@ -46,7 +46,7 @@ int rl_log_init(struct rl_log *log);
 void rl_log_destroy(struct rl_log *log);
 void rl_log_add(struct rl_dev *dev, const struct rl_subject *subject, const struct rl_why *why);
 void rl_log_add_hit(struct rl_dev *dev, const struct rl_subject *subject, const struct rl_why *why,
-		    const struct rl_target *hit);
+		    const struct rl_candidate *hit);
 bool rl_log_next(struct rl_log *log, u64 after, struct rl_record *copy);
 
 #endif /* RL_CORE_WHY_H */

@@ -167,7 +167,7 @@ void rl_mangle(struct rl_dev *dev, struct sk_buff *skb, const struct rl_packet *
 		.subject = subject,
 		.actions = PACKET_ACTIONS,
 		.direction = subject->inbound ? RXE_LIKE_RX : RXE_LIKE_TX,
-		.target = rl_packet_target(pkt),
+		.candidate = rl_packet_candidate(pkt),
 		.seen_leaving = rl_skb_cb(skb)->looped,
 	};
 	struct rl_fault fault;

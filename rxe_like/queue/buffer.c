@@ -54,7 +54,7 @@ static void return_offset(struct rdma_user_mmap_entry *entry)
 	rdma_user_mmap_entry_remove(entry);
 }
 
-static rl_err_t allocate_pages(struct rl_buffer *buffer, const struct rl_home *home)
+static rl_err_t allocate_pages(struct rl_buffer *buffer, const struct rl_buffer_spec *spec)
 {
 	gfp_t gfp = rl_gfp_mappable(GFP_BUFFER);
 
@@ -62,8 +62,8 @@ static rl_err_t allocate_pages(struct rl_buffer *buffer, const struct rl_home *h
 		buffer->data = alloc_pages_exact(buffer->size, gfp | __GFP_NORETRY);
 	if (!buffer->data)
 		buffer->data = __vmalloc(buffer->size, gfp);
-	if (!buffer->data || (home->ibuc && give_offset(buffer, home->ibuc)))
-		return rl_no_memory(home->dev, buffer->size);
+	if (!buffer->data || (spec->ibuc && give_offset(buffer, spec->ibuc)))
+		return rl_no_memory(spec->dev, buffer->size);
 	return 0;
 }
 
@@ -83,10 +83,10 @@ static void *map_pinned_pages(struct ib_umem *umem)
 	return data;
 }
 
-static rl_err_t adopt_user_pages(struct rl_buffer *buffer, const struct rl_home *home)
+static rl_err_t adopt_user_pages(struct rl_buffer *buffer, const struct rl_buffer_spec *spec)
 {
-	const struct rxe_like_user_buffer *user = &home->user;
-	struct rl_dev *dev = home->dev;
+	const struct rxe_like_user_buffer *user = &spec->user;
+	struct rl_dev *dev = spec->dev;
 	rl_err_t err;
 
 	if (!PAGE_ALIGNED(user->addr))
@@ -102,15 +102,15 @@ static rl_err_t adopt_user_pages(struct rl_buffer *buffer, const struct rl_home 
 	return 0;
 }
 
-rl_err_t rl_buffer_create(const struct rl_home *home, size_t size, struct rl_buffer **result)
+rl_err_t rl_buffer_create(const struct rl_buffer_spec *spec, size_t size, struct rl_buffer **result)
 {
 	struct rl_buffer *buffer = kzalloc(sizeof(*buffer), GFP_KERNEL_ACCOUNT);
 	rl_err_t err;
 
 	if (!buffer)
-		return rl_no_memory(home->dev, sizeof(*buffer));
+		return rl_no_memory(spec->dev, sizeof(*buffer));
 	buffer->size = PAGE_ALIGN(size);
-	err = (home->user.size ? adopt_user_pages : allocate_pages)(buffer, home);
+	err = (spec->user.size ? adopt_user_pages : allocate_pages)(buffer, spec);
 	if (err)
 		buffer_free(buffer);
 	else

@@ -31,7 +31,7 @@ static inline bool rl_has_own_provider(struct ib_ucontext *ibuc)
 }
 
 /* Whose a new buffer is, and who supplies its memory. */
-struct rl_home {
+struct rl_buffer_spec {
 	struct rl_dev *dev;
 	struct ib_ucontext *ibuc;		/* NULL for a kernel consumer */
 	struct rxe_like_user_buffer user;	/* from a parent domain's allocator */
@@ -44,7 +44,8 @@ struct rl_buffer {
 	size_t size;
 };
 
-rl_err_t rl_buffer_create(const struct rl_home *home, size_t size, struct rl_buffer **result);
+rl_err_t rl_buffer_create(const struct rl_buffer_spec *spec, size_t size,
+			  struct rl_buffer **result);
 void rl_buffer_destroy(struct rl_buffer *buffer);
 struct mminfo rl_buffer_mminfo(struct rl_buffer *buffer);
 int rl_buffer_mmap(struct ib_ucontext *ibuc, struct vm_area_struct *vma);

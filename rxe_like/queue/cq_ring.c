@@ -12,9 +12,10 @@ static struct ib_uverbs_wc *stock_slot(const struct rl_cq_ring *ring, u32 index)
 	return (void *)ring->shared->data + ((size_t)(index & ring->mask) << STOCK_SLOT_SHIFT);
 }
 
-static rl_err_t create_stock(struct rl_cq_ring *ring, const struct rl_home *home, size_t slots)
+static rl_err_t create_stock(struct rl_cq_ring *ring, const struct rl_buffer_spec *spec,
+			     size_t slots)
 {
-	rl_err_t err = rl_buffer_create(home, sizeof(*ring->shared) + (slots << STOCK_SLOT_SHIFT),
+	rl_err_t err = rl_buffer_create(spec, sizeof(*ring->shared) + (slots << STOCK_SLOT_SHIFT),
 					&ring->buffer);
 
 	if (err)
@@ -26,32 +27,33 @@ static rl_err_t create_stock(struct rl_cq_ring *ring, const struct rl_home *home
 }
 
 /* The doorbell record has the header to itself, because the consumer writes it. */
-static rl_err_t create_mthca(struct rl_cq_ring *ring, const struct rl_home *home, size_t slots)
+static rl_err_t create_mthca(struct rl_cq_ring *ring, const struct rl_buffer_spec *spec,
+			     size_t slots)
 {
 	bool timed = ring->flags & RXE_LIKE_CQ_TIMESTAMPS;
 	size_t i, each = sizeof(*ring->entries) + sizeof(*ring->aux);
 	rl_err_t err;
 
 	/* A kernel consumer never has timestamps. */
-	each += timed ? sizeof(*ring->times) : home->ibuc ? 0 : sizeof(*ring->qps);
-	err = rl_buffer_create(home, RXE_LIKE_CQ_HEADER + slots * each, &ring->buffer);
+	each += timed ? sizeof(*ring->times) : spec->ibuc ? 0 : sizeof(*ring->qps);
+	err = rl_buffer_create(spec, RXE_LIKE_CQ_HEADER + slots * each, &ring->buffer);
 	if (err)
 		return err;
 	ring->db = ring->buffer->data;
 	ring->entries = ring->buffer->data + RXE_LIKE_CQ_HEADER;
 	ring->aux = (void *)(ring->entries + slots);
 	ring->times = timed ? (void *)(ring->aux + slots) : NULL;
-	ring->qps = home->ibuc ? NULL : (void *)(ring->aux + slots);
+	ring->qps = spec->ibuc ? NULL : (void *)(ring->aux + slots);
 	for (i = 0; i < slots; i++)
 		ring->entries[i].owner = RXE_LIKE_CQE_OWNER_HW;
 	return 0;
 }
 
 /* The ring gets the format that its consumer reads. */
-rl_err_t rl_cq_ring_create(struct rl_cq_ring *ring, const struct rl_home *home, u32 capacity,
+rl_err_t rl_cq_ring_create(struct rl_cq_ring *ring, const struct rl_buffer_spec *spec, u32 capacity,
 			   u32 flags)
 {
-	bool stock = home->ibuc && !rl_has_own_provider(home->ibuc);
+	bool stock = spec->ibuc && !rl_has_own_provider(spec->ibuc);
 	size_t slots = roundup_pow_of_two(capacity + 1);
 
 	*ring = (struct rl_cq_ring){
@@ -59,7 +61,7 @@ rl_err_t rl_cq_ring_create(struct rl_cq_ring *ring, const struct rl_home *home, 
 		.mask = slots - 1,
 		.flags = flags,
 	};
-	return (stock ? create_stock : create_mthca)(ring, home, slots);
+	return (stock ? create_stock : create_mthca)(ring, spec, slots);
 }
 
 /* How many entries the consumer has yet to poll. A senseless index reads as "full". */

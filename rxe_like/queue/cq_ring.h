@@ -35,7 +35,7 @@ struct rl_cq_ring {
 	};
 };
 
-rl_err_t rl_cq_ring_create(struct rl_cq_ring *ring, const struct rl_home *home, u32 capacity,
+rl_err_t rl_cq_ring_create(struct rl_cq_ring *ring, const struct rl_buffer_spec *spec, u32 capacity,
 			   u32 flags);
 u32 rl_cq_ring_unpolled(const struct rl_cq_ring *ring, u32 produced);
 bool rl_cq_ring_has_room(struct rl_cq_ring *ring, u32 produced, u32 published);

@@ -5,11 +5,11 @@
 /* A resize moves this many receives at a time, because interrupts are off meanwhile. */
 #define RESIZE_STEP 64
 
-rl_err_t rl_rq_create(struct rl_rq *rq, const struct rl_home *home, u32 max_wr, u32 max_sge)
+rl_err_t rl_rq_create(struct rl_rq *rq, const struct rl_buffer_spec *spec, u32 max_wr, u32 max_sge)
 {
 	spin_lock_init(&rq->post_lock);
 	rq->max_sge = max_sge;
-	return rl_ring_create(&rq->ring, home, max_wr,
+	return rl_ring_create(&rq->ring, spec, max_wr,
 			      sizeof(struct rxe_recv_wqe) + max_sge * sizeof(struct rxe_sge));
 }
 

@@ -16,7 +16,7 @@ struct rl_rq {
 };
 
 /* Where a message finds its receive, whose keys that may use, and where it completes. */
-struct rl_recv_target {
+struct rl_receiver {
 	struct rl_srq *srq;		/* NULL for the QP's own receive queue */
 	struct rl_cq *cq;
 	struct rl_key_user keys;	/* an SRQ's receives belong to the SRQ's PD */
@@ -26,7 +26,7 @@ struct rl_recv_target {
 struct rl_srq {
 	struct ib_srq ibsrq;
 	struct rl_rq rq;
-	struct rl_recv_target xrc;	/* an XRC SRQ is a target itself; others are their QPs' */
+	struct rl_receiver xrc;	/* an XRC SRQ is a receiver itself; others are their QPs' */
 	spinlock_t lock;	/* guards taking receives, and the next three; inside a QP's lock */
 	u32 taken;		/* receives so far */
 	u32 limit;		/* 0 when not armed */
@@ -46,7 +46,7 @@ static inline bool rl_srq_report_due(struct rl_srq *srq)
 	return srq && work_busy(&srq->event_work);
 }
 
-rl_err_t rl_rq_create(struct rl_rq *rq, const struct rl_home *home, u32 max_wr, u32 max_sge);
+rl_err_t rl_rq_create(struct rl_rq *rq, const struct rl_buffer_spec *spec, u32 max_wr, u32 max_sge);
 int rl_rq_post(struct rl_rq *rq, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
 int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, struct rl_why *why);
 

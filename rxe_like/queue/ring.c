@@ -2,7 +2,7 @@
 /* Allocates the ring of a send queue, a receive queue or an SRQ. */
 #include "queue/ring.h"
 
-rl_err_t rl_ring_create(struct rl_ring *ring, const struct rl_home *home, u32 capacity,
+rl_err_t rl_ring_create(struct rl_ring *ring, const struct rl_buffer_spec *spec, u32 capacity,
 			size_t slot_size)
 {
 	/* One slot stays empty, to tell a full ring from an empty one. */
@@ -10,7 +10,7 @@ rl_err_t rl_ring_create(struct rl_ring *ring, const struct rl_home *home, u32 ca
 	rl_err_t err;
 
 	*ring = (struct rl_ring){ .mask = slots - 1, .slot_shift = order_base_2(slot_size) };
-	err = rl_buffer_create(home, sizeof(*ring->shared) + (slots << ring->slot_shift),
+	err = rl_buffer_create(spec, sizeof(*ring->shared) + (slots << ring->slot_shift),
 			       &ring->buffer);
 	if (err)
 		return err;

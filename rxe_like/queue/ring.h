@@ -18,7 +18,7 @@ struct rl_ring {
 	struct rl_buffer *buffer;
 };
 
-rl_err_t rl_ring_create(struct rl_ring *ring, const struct rl_home *home, u32 capacity,
+rl_err_t rl_ring_create(struct rl_ring *ring, const struct rl_buffer_spec *spec, u32 capacity,
 			size_t slot_size);
 void rl_ring_init_absent(struct rl_ring *ring);
 

@@ -63,7 +63,7 @@ static bool parse_result(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 	return parse_sges(wqe, slot, READ_ONCE(slot->dma.num_sge), rules, why);
 }
 
-static void parse_target(struct rl_wqe *wqe, const struct rxe_send_wqe *slot)
+static void parse_remote(struct rl_wqe *wqe, const struct rxe_send_wqe *slot)
 {
 	wqe->remote_addr = READ_ONCE(slot->wr.wr.rdma.remote_addr);
 	wqe->rkey = READ_ONCE(slot->wr.wr.rdma.rkey);
@@ -88,14 +88,14 @@ static bool parse_send_inv(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 static bool parse_write(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 			const struct rl_wqe_rules *rules, struct rl_why *why)
 {
-	parse_target(wqe, slot);
+	parse_remote(wqe, slot);
 	return parse_payload(wqe, slot, rules, why);
 }
 
 static bool parse_read(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 		       const struct rl_wqe_rules *rules, struct rl_why *why)
 {
-	parse_target(wqe, slot);
+	parse_remote(wqe, slot);
 	return parse_result(wqe, slot, rules, why);
 }
 
@@ -145,7 +145,7 @@ static bool parse_masked(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 static bool parse_atomic_write(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 			       const struct rl_wqe_rules *rules, struct rl_why *why)
 {
-	parse_target(wqe, slot);
+	parse_remote(wqe, slot);
 	memcpy(wqe->data, slot->dma.inline_data, sizeof(u64));
 	return set_length(wqe, READ_ONCE(slot->dma.length), sizeof(u64), sizeof(u64), why);
 }

@@ -127,7 +127,7 @@ void rl_fail_oldest(struct rl_qp *qp, enum ib_wc_status status, const struct rl_
 }
 
 /* Flushes the oldest request of the send queue, whether it has been fetched or not. */
-void rl_flush_oldest_send(struct rl_qp *qp)
+static void flush_oldest_send(struct rl_qp *qp)
 {
 	struct rl_wqe *wqe = rl_wqe_oldest(&qp->req);
 	struct rl_ring *ring = &qp->sq.ring;
@@ -151,12 +151,12 @@ void rl_flush_oldest_send(struct rl_qp *qp)
 void rl_complete_recv(struct rl_qp *qp, struct rl_completion *c)
 {
 	struct rl_responder *resp = &qp->resp;
-	struct rl_cq *cq = resp->recv_target->cq;
+	struct rl_cq *cq = resp->receiver->cq;
 
 	c->wr_id = resp->recv->wr_id;
 	c->wqe_offset = resp->recv->wqe_offset;
-	c->srqn = resp->recv_target->srqn;
-	resp->recv_target = NULL;
+	c->srqn = resp->receiver->srqn;
+	resp->receiver = NULL;
 	push_completion(qp, cq, c, NULL);
 }
 
@@ -164,4 +164,53 @@ void rl_complete_recv(struct rl_qp *qp, struct rl_completion *c)
 void rl_fail_recv(struct rl_qp *qp, enum ib_wc_status status, enum rxe_like_reason reason)
 {
 	rl_complete_recv(qp, &(struct rl_completion){ .status = status, .reason = reason });
+}
+
+static bool has_recv_to_flush(struct rl_qp *qp)
+{
+	return qp->state == IB_QPS_ERR && (qp->resp.receiver || rl_ring_count(&qp->rq.ring));
+}
+
+static bool has_send_to_flush(struct rl_qp *qp)
+{
+	return qp->req.fetched || rl_ring_count(&qp->sq.ring);
+}
+
+static void flush_oldest_recv(struct rl_qp *qp)
+{
+	struct rl_responder *resp = &qp->resp;
+	struct rl_why why;
+
+	if (!resp->receiver) {
+		/* A program can take a receive back by moving the ring's index. */
+		if (rl_rq_take(&qp->rq, resp->recv, &why) == -ENOBUFS)
+			return;
+		resp->receiver = &qp->receiver;
+	}
+	rl_fail_recv(qp, IB_WC_WR_FLUSH_ERR, RXE_LIKE_REASON_FLUSHED);
+}
+
+/*
+ * The specification has a QP in ERR complete all of its requests with a flush error, and one in
+ * SQE those of its send queue. This flushes as many as the budget allows. After SQE, sending
+ * resumes with the next unused PSN.
+ */
+enum rl_stop rl_flush(struct rl_burst *burst, struct rl_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	rl_requester_set_psn(&qp->req, qp->req.unsent);
+	for (;;) {
+		bool recv = has_recv_to_flush(qp);
+
+		if (!recv && !has_send_to_flush(qp))
+			return RL_STOP_NONE;
+		if (rl_burst_spent(burst))
+			return RL_STOP_BUDGET;
+		if (recv)
+			flush_oldest_recv(qp);
+		else
+			flush_oldest_send(qp);
+		rl_burst_spend(burst, 0);
+	}
 }

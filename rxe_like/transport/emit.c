@@ -7,7 +7,6 @@
 #include "core/trace.h"
 #include "transport/deliver.h"
 #include "transport/emit.h"
-#include "transport/park.h"
 #include "wire/psn.h"
 
 /* Sets a datagram's destination. The route stays cached for as long as that is the same. */

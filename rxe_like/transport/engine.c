@@ -12,11 +12,11 @@
  * rl_burst_begin() is step 1, and rl_burst_end() is steps 3 to 5.
  */
 #include "compat.h"
+#include "transport/complete.h"
+#include "transport/deliver.h"
 #include "transport/emit.h"
 #include "transport/engine.h"
 #include "transport/error_poll.h"
-#include "transport/flush.h"
-#include "transport/park.h"
 #include "transport/requester_tx.h"
 #include "transport/responder_tx.h"
 #include "transport/retry.h"
@@ -223,12 +223,12 @@ static enum hrtimer_restart qp_timer_fired(struct hrtimer *timer)
 /* The events wait while a failed CQ or SRQ, which caused them, has yet to report its own. */
 static unsigned long take_qp_events(struct rl_qp *qp)
 {
-	const struct rl_recv_target *target = qp->resp.xrc_srq ? &qp->resp.xrc_srq->xrc :
-								 &qp->target;
+	const struct rl_receiver *receiver = qp->resp.xrc_srq ? &qp->resp.xrc_srq->xrc :
+								 &qp->receiver;
 	unsigned long events = qp->events;
 
-	if (!events || rl_cq_report_due(qp->send_cq) || rl_cq_report_due(target->cq) ||
-	    rl_srq_report_due(target->srq))
+	if (!events || rl_cq_report_due(qp->send_cq) || rl_cq_report_due(receiver->cq) ||
+	    rl_srq_report_due(receiver->srq))
 		return 0;
 	qp->events = 0;
 	return events;

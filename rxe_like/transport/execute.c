@@ -1,17 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Carries out the requests of a connected peer, with one function for each kind. */
+/* Carries out requests, with one function for each kind. Sends and datagrams consume a receive. */
+#include <net/ip.h>
+
 #include "compat.h"
 #include "core/trace.h"
 #include "transport/complete.h"
 #include "transport/execute.h"
+#include "transport/inject.h"
 #include "transport/refuse.h"
-#include "transport/store.h"
+#include "transport/watched.h"
 #include "wire/psn.h"
+
+/* NICs report the network type to programs in the service level, and UCX looks for it there. */
+#define SL_FOR_IPV4	2
 
 static int refuse_request(struct rl_qp *qp, const struct rl_rx *rx, const struct rl_why *why)
 {
 	rl_refuse_request(qp, rx->pkt->psn, why);
 	return -EPERM;
+}
+
+static int refuse_for_recv(struct rl_qp *qp, const struct rl_rx *rx, const struct rl_why *why)
+{
+	rl_refuse_for_recv(qp, rx->pkt->psn, why);
+	return -EPERM;
+}
+
+static int count_missing_recv(struct rl_qp *qp, const struct rl_rx *rx)
+{
+	rl_count(qp->stats, RL_CNT_OUT_OF_BUFFER);
+	rl_count(qp->stats, RL_CNT_IP(rx->ipv6, IN_DISCARDS));
+	return -ENOSPC;
+}
+
+/* With XRC each message has its own receiver, which rl_xrc_select() has just found. */
+static const struct rl_receiver *choose_receiver(struct rl_qp *qp)
+{
+	return qp->is.xrc ? &qp->resp.xrc_srq->xrc : &qp->receiver;
+}
+
+static bool rule_fails_recv(struct rl_qp *qp, const struct rl_rx *rx, struct rl_fault *fault)
+{
+	return rl_faults_set(qp->dev) &&
+	       rl_rule_hits_message(qp, RXE_LIKE_ACTION_COMPLETE, rx->pkt, fault);
+}
+
+/* Makes sure that the responder holds a receive, which it keeps until that completes. */
+static int take_recv(struct rl_qp *qp, const struct rl_rx *rx)
+{
+	struct rl_responder *resp = &qp->resp;
+	const struct rl_receiver *receiver;
+	struct rl_fault fault __uninitialized;
+	struct rl_why why __uninitialized;
+	int err;
+
+	if (resp->receiver)
+		return 0;
+	if (rl_faults_set(qp->dev) &&
+	    rl_rule_hits_message(qp, RXE_LIKE_ACTION_RNR, rx->pkt, &fault))
+		return count_missing_recv(qp, rx);
+	/* No receive of QP 1 may fail, so a rule that asks for that loses the message instead. */
+	if (qp->is.management && rule_fails_recv(qp, rx, &fault))
+		return count_missing_recv(qp, rx);
+
+	receiver = choose_receiver(qp);
+	err = receiver->srq ? rl_srq_take(receiver->srq, resp->recv, &why) :
+			    rl_rq_take(&qp->rq, resp->recv, &why);
+	if (unlikely(err == -ENOBUFS)) {
+		rl_qp_explain(qp, &RL_WHY(NO_RECEIVE, !!receiver->srq), true);
+		return count_missing_recv(qp, rx);
+	}
+
+	resp->receiver = receiver;
+	if (unlikely(err))
+		return refuse_for_recv(qp, rx, &why);
+	if (!qp->is.management && rule_fails_recv(qp, rx, &fault))
+		return refuse_for_recv(qp, rx,
+				       &RL_WHY(INJECTED, fault.id, fault.action, fault.status));
+	return 0;
+}
+
+/* Copies @len bytes from @from to @offset in the receive that the responder holds. */
+static int fill_recv(struct rl_qp *qp, const struct rl_rx *rx, struct rl_cursor *from, u32 offset,
+		     u32 len)
+{
+	const struct rl_key_user *keys = &qp->resp.receiver->keys;
+	const struct rl_recv *recv = qp->resp.recv;
+	struct rl_key_user ordered __uninitialized;
+	struct rl_cursor to __uninitialized;
+	u64 end = (u64)offset + len;
+	int err;
+
+	if (unlikely(end > recv->length))
+		return refuse_for_recv(qp, rx, &RL_WHY(RECEIVE_TOO_SMALL, end, recv->length));
+
+	/* The order is the QP's to choose, but an XRC SRQ serves many QPs. */
+	if (unlikely(qp->keys.in_order)) {
+		ordered = *keys;
+		ordered.in_order = true;
+		keys = &ordered;
+	}
+	rl_cursor_open(&to, keys, rx->paging, recv->sge, offset, IB_ACCESS_LOCAL_WRITE);
+	err = rl_copy(&to, from, len);
+	rl_cursor_close(&to);
+	return unlikely(to.err == -EACCES) ? refuse_for_recv(qp, rx, &to.why) : err;
+}
+
+static struct rl_completion recv_completion(const struct rl_packet *pkt, u32 byte_len)
+{
+	return (struct rl_completion){
+		.opcode = pkt->opcode & RL_OPCODE_OPERATION,
+		.byte_len = byte_len,
+		.imm = rl_packet_op(pkt)->flags & (RL_IMM | RL_IETH) ? pkt->imm : 0,
+		.solicited = pkt->solicited,
+	};
+}
+
+/* In place of the GRH, RoCEv2 has the IPv6 header, or twenty zeros and the IPv4 header. */
+static int fill_grh(struct rl_qp *qp, const struct rl_rx *rx)
+{
+	size_t len = rx->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+	u8 grh[sizeof(struct ib_grh)] __aligned(4) = {};
+	void *header = grh + sizeof(grh) - len;
+	struct rl_cursor from;
+
+	memcpy(header, rx->headers, len);
+	/* Programs verify the checksum, which is not yet valid in a batch or a looped packet. */
+	if (!rx->ipv6)
+		ip_send_check(header);
+	rl_cursor_flat(&from, grh, sizeof(grh));
+	return fill_recv(qp, rx, &from, 0, sizeof(grh));
+}
+
+/**
+ * rl_datagram_receive() - place a datagram in the next receive
+ * @qp: the QP, which has admitted the packet
+ * @rx: the packet; it is left as it is, so that other members of a group can have it too
+ *
+ * Context: RCU and the QP's lock.
+ * Return: 0, or the error of a copy, after which the packet has to be offered again.
+ */
+int rl_datagram_receive(struct rl_qp *qp, struct rl_rx *rx)
+{
+	const struct rl_packet *pkt = rx->pkt;
+	struct rl_cursor payload = *rx->payload;
+	struct rl_completion c;
+	int err;
+
+	/* The payload goes first, so that nothing is written if it does not fit. */
+	err = take_recv(qp, rx) ?:
+	      fill_recv(qp, rx, &payload, sizeof(struct ib_grh), pkt->payload_len) ?:
+	      fill_grh(qp, rx);
+	if (err)
+		return rl_must_offer_again(err) ? err : 0;
+
+	c = recv_completion(pkt, sizeof(struct ib_grh) + pkt->payload_len);
+	c.src_qpn = pkt->src_qpn;
+	c.vlan_id = rx->vlan_id;
+	c.network = rx->ipv6 ? RXE_LIKE_CQE_IPV6 : RXE_LIKE_CQE_IPV4;
+	c.sl = rx->ipv6 || rl_qp_is_kernel(qp) ? 0 : SL_FOR_IPV4;
+	rl_count(qp->stats, RL_CNT_IN_SENDS);
+	rl_complete_recv(qp, &c);
+	return 0;
 }
 
 static int invalidate_for_peer(struct rl_qp *qp, const struct rl_rx *rx)
@@ -39,7 +189,7 @@ static void packet_placed(struct rl_qp *qp, const struct rl_packet *pkt, enum rl
 		return;
 	rl_count(qp->stats, counter);
 	if (op->kind == RXE_LIKE_OP_SEND || op->flags & RL_IMM) {
-		c = rl_recv_completion(pkt, qp->resp.offset);
+		c = recv_completion(pkt, qp->resp.offset);
 		rl_complete_recv(qp, &c);
 	}
 }
@@ -47,8 +197,8 @@ static void packet_placed(struct rl_qp *qp, const struct rl_packet *pkt, enum rl
 static int execute_send(struct rl_qp *qp, struct rl_rx *rx)
 {
 	const struct rl_packet *pkt = rx->pkt;
-	int err = rl_take_recv(qp, rx) ?:
-		  rl_fill_recv(qp, rx, rx->payload, qp->resp.offset, pkt->payload_len);
+	int err = take_recv(qp, rx) ?:
+		  fill_recv(qp, rx, rx->payload, qp->resp.offset, pkt->payload_len);
 
 	if (!err && rl_packet_op(pkt)->flags & RL_IETH)
 		err = invalidate_for_peer(qp, rx);
@@ -70,7 +220,7 @@ static int execute_write(struct rl_qp *qp, struct rl_rx *rx)
 		resp->write = (struct rxe_sge){ pkt->va, pkt->dma_len, pkt->rkey };
 	if (unlikely(flags & RL_LAST ? end != resp->write.length : end >= resp->write.length))
 		return refuse_request(qp, rx, &RL_WHY(WRITE_LENGTH, end, resp->write.length));
-	err = flags & RL_IMM ? rl_take_recv(qp, rx) : 0;
+	err = flags & RL_IMM ? take_recv(qp, rx) : 0;
 	if (err)
 		return err;
 
@@ -146,12 +296,12 @@ static int execute_read(struct rl_qp *qp, struct rl_rx *rx)
 static int execute_on_word(struct rl_qp *qp, struct rl_rx *rx, const struct rl_packet *pkt,
 			   u32 access)
 {
-	struct rxe_sge target = { pkt->va, sizeof(u64), pkt->rkey };
+	struct rxe_sge remote = { pkt->va, sizeof(u64), pkt->rkey };
 	struct rl_cursor cursor __uninitialized;
 	u64 *word, old;
 	int err;
 
-	rl_cursor_open(&cursor, &qp->keys, rx->paging, &target, 0, access);
+	rl_cursor_open(&cursor, &qp->keys, rx->paging, &remote, 0, access);
 	err = rl_cursor_word(&cursor, &word);
 	if (!err) {
 		old = rl_watches_exist() ? rl_watched_atomic(qp, cursor.key, word, pkt) :

@@ -3,11 +3,11 @@
 #include "transport/inject.h"
 
 static bool ask_rules(struct rl_qp *qp, enum rxe_like_action action, u8 direction,
-		      const struct rl_target *target, struct rl_fault *fault)
+		      const struct rl_candidate *candidate, struct rl_fault *fault)
 {
 	struct rl_fault_event event = {
 		.subject = &qp->subject,
-		.target = *target,
+		.candidate = *candidate,
 		.actions = BIT(action),
 		.direction = direction,
 		/* A rule about a program's requests must not hit the connection manager's. */
@@ -24,7 +24,7 @@ bool rl_rule_hits_request(struct rl_qp *qp, enum rxe_like_action action, const s
 			  struct rl_fault *fault)
 {
 	bool local = wqe->type->flags & RL_WR_LOCAL;
-	struct rl_target target = {
+	struct rl_candidate candidate = {
 		.wr_id = wqe->wr_id,
 		.psn = wqe->first_psn,
 		.op = wqe->type->kind,
@@ -34,36 +34,36 @@ bool rl_rule_hits_request(struct rl_qp *qp, enum rxe_like_action action, const s
 		.has_wr_opcode = true,
 	};
 
-	if (!local && target.op != RXE_LIKE_OP_SEND)
-		target.range = (struct rl_range){ wqe->remote_addr, wqe->length };
-	return ask_rules(qp, action, RXE_LIKE_TX, &target, fault);
+	if (!local && candidate.op != RXE_LIKE_OP_SEND)
+		candidate.range = (struct rl_range){ wqe->remote_addr, wqe->length };
+	return ask_rules(qp, action, RXE_LIKE_TX, &candidate, fault);
 }
 
 /* @pkt needs a receive, which the responder may have taken already. */
 bool rl_rule_hits_message(struct rl_qp *qp, enum rxe_like_action action,
 			  const struct rl_packet *pkt, struct rl_fault *fault)
 {
-	struct rl_target target = rl_packet_target(pkt);
+	struct rl_candidate candidate = rl_packet_candidate(pkt);
 
-	target.has_wr_id = !!qp->resp.recv_target;
-	target.wr_id = target.has_wr_id ? qp->resp.recv->wr_id : 0;
-	return ask_rules(qp, action, RXE_LIKE_RX, &target, fault);
+	candidate.has_wr_id = !!qp->resp.receiver;
+	candidate.wr_id = candidate.has_wr_id ? qp->resp.recv->wr_id : 0;
+	return ask_rules(qp, action, RXE_LIKE_RX, &candidate, fault);
 }
 
 /* @wqe is NULL for a receive, and for a request that was flushed before it was fetched. */
 bool rl_rule_holds(struct rl_qp *qp, const struct rl_completion *c, const struct rl_wqe *wqe,
 		   struct rl_fault *fault)
 {
-	struct rl_target target = { .wr_id = c->wr_id, .has_wr_id = true };
+	struct rl_candidate candidate = { .wr_id = c->wr_id, .has_wr_id = true };
 
 	if (wqe)
 		return rl_rule_hits_request(qp, RXE_LIKE_ACTION_HOLD, wqe, fault);
 	/* A receive that succeeds has the operation of its message's last packet. */
 	if (!c->status) {
-		target.bth_opcode = c->opcode | qp->is.service;
-		target.has_bth_opcode = true;
-		target.op = rl_opcodes[target.bth_opcode].kind;
+		candidate.bth_opcode = c->opcode | qp->is.service;
+		candidate.has_bth_opcode = true;
+		candidate.op = rl_opcodes[candidate.bth_opcode].kind;
 	}
-	return ask_rules(qp, RXE_LIKE_ACTION_HOLD, c->is_send ? RXE_LIKE_TX : RXE_LIKE_RX, &target,
-			 fault);
+	return ask_rules(qp, RXE_LIKE_ACTION_HOLD, c->is_send ? RXE_LIKE_TX : RXE_LIKE_RX,
+			 &candidate, fault);
 }

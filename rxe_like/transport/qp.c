@@ -1,7 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A QP's changes of state, and its link to the record of failures. */
+/* The types of QP, a QP's changes of state, and its link to the record of failures. */
 #include "core/trace.h"
 #include "transport/qp.h"
+
+/*
+ * QP 1 carries the connection manager's messages. Its consumer, ib_mad, sets it
+ * up once for the life of the device, so no packet, fault rule or injected event
+ * may break the following:
+ *
+ * - No receive completes with an error, because ib_mad does not post it again.
+ *   A message that cannot be received is dropped, and the receive is kept.
+ * - Every message is one whole MAD, because ib_mad does not check the length.
+ * - Neither the QP nor its CQ fails, because ib_mad never resets them.
+ * - A failed send leaves the QP in SQE, and the move back to RTS succeeds. The
+ *   exception is a flush error, after which ib_mad makes no such move.
+ */
+static const struct rl_properties properties[] = {
+	[IB_QPT_RC]	 = { RL_RC, RL_RC, IB_QPS_ERR, .reliable = true },
+	[IB_QPT_UC]	 = { RL_UC, RL_UC, IB_QPS_SQE },
+	[IB_QPT_UD]	 = { RL_UD, RL_UD, IB_QPS_SQE, .datagram = true },
+	[IB_QPT_GSI]	 = { RL_UD, RL_UD, IB_QPS_SQE, .datagram = true, .management = true },
+	[IB_QPT_XRC_INI] = { RL_XRC, RL_XRC_RESPONSES, IB_QPS_ERR, .reliable = true, .xrc = true },
+	[IB_QPT_XRC_TGT] = { RL_XRC, RL_XRC, IB_QPS_ERR, .reliable = true, .xrc = true,
+			     .only_responds = true },
+};
+
+/* Returns NULL if the device has no QPs of this @type. */
+const struct rl_properties *rl_properties_of(enum ib_qp_type type)
+{
+	if (type >= ARRAY_SIZE(properties) || !properties[type].after_send_error)
+		return NULL;
+	return &properties[type];
+}
 
 /* Records a failure of @qp. @inbound says that a packet caused it, and not a local request. */
 void rl_qp_explain(struct rl_qp *qp, const struct rl_why *why, bool inbound)
@@ -33,7 +63,7 @@ static void enter_error_state(struct rl_qp *qp)
 {
 	set_flushing(qp, true);
 	drop_parked_packets(qp);
-	if (qp->target.srq)
+	if (qp->receiver.srq)
 		rl_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
@@ -53,7 +83,7 @@ static void reset_requester(struct rl_qp *qp)
 static void reset_responder(struct rl_qp *qp)
 {
 	/* No completion will return this receive to the provider's free list. */
-	if (qp->sq.status && qp->resp.recv_target && qp->resp.recv_target->srq)
+	if (qp->sq.status && qp->resp.receiver && qp->resp.receiver->srq)
 		WRITE_ONCE(qp->sq.status->abandoned, qp->resp.recv->wqe_offset + 1);
 	kfree(qp->resp.resources);
 	qp->resp = (struct rl_responder){ .recv = qp->resp.recv };

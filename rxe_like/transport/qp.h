@@ -9,11 +9,21 @@
 #include "queue/cq.h"
 #include "queue/recv.h"
 #include "transport/congestion.h"
-#include "transport/moderation.h"
-#include "transport/properties.h"
 #include "transport/requester.h"
 #include "transport/responder.h"
 #include "transport/stop.h"
+
+/* How the QP types differ. The transport reads these properties and never compares types. */
+struct rl_properties {
+	u8 service;		/* enum rl_service: the top bits of its BTH opcodes */
+	u8 accepts;		/* the service of the packets that it takes */
+	u8 after_send_error;	/* the state that a failed send request leaves the QP in */
+	bool reliable;		/* the peer acknowledges requests, and lost ones are sent again */
+	bool datagram;		/* each request names its destination, and is one packet */
+	bool management;	/* it is QP 1, which has the duties listed in qp.c */
+	bool xrc;		/* each request names the SRQ whose receives and PD it uses */
+	bool only_responds;	/* it has no send queue, and no PD or CQ of its own */
+};
 
 struct rl_sq {
 	struct rl_ring ring;
@@ -62,7 +72,7 @@ struct rl_qp {
 	struct rl_sq sq;
 	struct rl_cq *send_cq;		/* NULL for an XRC target */
 	struct rl_rq rq;		/* absent with an SRQ, and for XRC */
-	struct rl_recv_target target;	/* all zero for XRC */
+	struct rl_receiver receiver;	/* all zero for XRC */
 	const struct ib_xrcd *xrcd;	/* an XRC target's domain; only ever compared */
 	struct ib_qp *ibqp;
 
@@ -74,7 +84,7 @@ struct rl_qp {
 	struct rl_route route;
 	struct rl_credit *credit;
 	struct rl_paging paging;
-	struct sk_buff_head parked;	/* packets that wait for a page: see park.c */
+	struct sk_buff_head parked;	/* packets that wait for a page: see deliver.c */
 	struct rl_cq_calls cq_calls;	/* empty whenever the lock is free */
 	unsigned long events;		/* a bit for each enum ib_event_type that is due */
 
@@ -111,6 +121,7 @@ static inline void rl_qp_raise(struct rl_qp *qp, enum ib_event_type event)
 	__set_bit(event, &qp->events);
 }
 
+const struct rl_properties *rl_properties_of(enum ib_qp_type type);
 void rl_qp_explain(struct rl_qp *qp, const struct rl_why *why, bool inbound);
 void rl_qp_set_state(struct rl_qp *qp, enum ib_qp_state state);
 

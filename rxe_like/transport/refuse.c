@@ -49,7 +49,7 @@ void rl_responder_fail(struct rl_qp *qp)
 	struct rl_responder *resp = &qp->resp;
 
 	rl_qp_set_state(qp, IB_QPS_ERR);
-	if (resp->recv_target && resp->error.status)
+	if (resp->receiver && resp->error.status)
 		rl_fail_recv(qp, resp->error.status, resp->error.reason);
 	else
 		rl_qp_raise(qp, resp->error.event);

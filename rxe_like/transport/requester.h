@@ -3,8 +3,7 @@
  * The requester is the half of a QP that carries out its send queue.
  *
  *   fetch.c         copies a slot of the send queue into a WQE, and gives it PSNs
- *   local.c         carries out the WQEs that need no packet
- *   requester_tx.c  turns WQEs into packets
+ *   requester_tx.c  turns WQEs into packets, and carries out those that need none
  *   requester_rx.c  takes ACKs, NAKs and responses, and retires WQEs
  *   retry.c         decides when to send again: timeouts, probes and RNR waits
  *

@@ -1,15 +1,152 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Decides which packets the requester sends, in what order, and which of them ask for an ACK. */
+/* Turns WQEs into packets: what each holds, when it may go, and whether it asks for an ACK. */
 #include "compat.h"
+#include "core/port.h"
+#include "mem/fast.h"
+#include "mem/window.h"
+#include "transport/ah.h"
 #include "transport/complete.h"
 #include "transport/emit.h"
-#include "transport/local.h"
-#include "transport/request_packet.h"
 #include "transport/requester_tx.h"
 #include "wire/psn.h"
 
 /* However wide the window is, at least every so many packets ask for an ACK. */
 #define ACK_REQ_INTERVAL 64
+/* The specification has a request with this bit in its Q_Key send the QP's own Q_Key. */
+#define CONTROLLED_QKEY	BIT(31)
+
+/* A read that is repeated from the middle asks only for what is missing. */
+static void fill_request_headers(const struct rl_qp *qp, const struct rl_wqe *wqe, u32 index,
+				 u32 span, struct rl_packet *pkt)
+{
+	const struct rl_wr_type *type = wqe->type;
+	u32 offset = index << qp->attr.mtu_shift;
+	unsigned int position = RL_ONLY;
+
+	pkt->psn = rl_psn_add(wqe->first_psn, index);
+	pkt->merged = span - 1;
+	pkt->va = wqe->remote_addr + offset;
+	pkt->rkey = wqe->rkey;
+	pkt->dma_len = wqe->length - offset;
+	pkt->imm = wqe->imm;
+	pkt->srqn = wqe->srqn;
+	pkt->flush = wqe->flush;
+	pkt->payload_len = type->kind == RXE_LIKE_OP_ATOMIC_WRITE ? sizeof(u64) : 0;
+	if (!(type->flags & RL_WR_NEEDS_RESPONSE)) {
+		position = (index ? 0 : RL_FIRST) | (index + span == wqe->psns ? RL_LAST : 0);
+		pkt->payload_len = position & RL_LAST ? pkt->dma_len : span * rl_qp_mtu(qp);
+	}
+	pkt->solicited = position & RL_LAST && type->flags & RL_WR_SOLICITS &&
+			 wqe->send_flags & IB_SEND_SOLICITED;
+
+	pkt->opcode = type->bth_opcode[position];
+	if (type->kind == RXE_LIKE_OP_ATOMIC) {
+		pkt->atomic = wqe->atomic;
+		pkt->opcode = rl_atomic_opcode(pkt->opcode, &wqe->atomic);
+	}
+	pkt->opcode |= qp->is.service;
+}
+
+/* Fills in the DETH and sets the route. Returns false if @wqe has failed instead. */
+static bool address_datagram(struct rl_burst *burst, struct rl_qp *qp, struct rl_wqe *wqe,
+			     struct rl_packet *pkt)
+{
+	const struct rl_ah *ah = rl_ah_find(&qp->keys, wqe->ud.ah);
+	u32 mtu = ib_mtu_enum_to_int(rl_port_mtu(qp->dev));
+	struct rl_path path __uninitialized;
+
+	if (unlikely(!ah)) {
+		rl_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, &RL_WHY(WR_AH, wqe->ud.ah));
+		return false;
+	}
+	if (unlikely(wqe->length > mtu)) {
+		rl_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, &RL_WHY(WR_LENGTH, wqe->length, 0, mtu));
+		return false;
+	}
+
+	pkt->dest_qpn = wqe->ud.qpn;
+	pkt->src_qpn = qp->qpn;
+	pkt->qkey = wqe->ud.qkey & CONTROLLED_QKEY || qp->is.management ? qp->attr.qkey :
+									  wqe->ud.qkey;
+	memcpy(&path, &ah->path, sizeof(path));
+	path.sport = rdma_get_udp_sport(path.flow_label, qp->qpn, pkt->dest_qpn);
+	rl_emit_set_path(burst, qp, &path);
+	return true;
+}
+
+/*
+ * Sends packet number @index of @wqe, with @span packets merged into it: see rl_emit_span().
+ * It changes no PSN, so it serves first transmissions, repeats and probes alike.
+ */
+static enum rl_stop send_packet(struct rl_burst *burst, struct rl_qp *qp, struct rl_wqe *wqe,
+				u32 index, u32 span, bool ack_req)
+{
+	u32 offset = index << qp->attr.mtu_shift;
+	struct rl_cursor payload __uninitialized;
+	struct rl_packet pkt __uninitialized;
+	enum rl_stop stop;
+
+	fill_request_headers(qp, wqe, index, span, &pkt);
+	pkt.ack_req = ack_req;
+	if (qp->is.datagram && !address_datagram(burst, qp, wqe, &pkt))
+		return RL_STOP_FAILED;
+
+	if (wqe->num_sge)
+		rl_cursor_open(&payload, &qp->keys, &qp->paging, wqe->sge, offset, 0);
+	else
+		rl_cursor_flat(&payload, wqe->data + offset, pkt.payload_len);
+	stop = rl_emit(burst, qp, &pkt, &payload);
+	if (unlikely(stop == RL_STOP_FAILED))
+		rl_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &payload.why);
+	return stop;
+}
+
+/* Binds, fast registrations and invalidations send no packet. */
+static int execute_local(struct rl_qp *qp, const struct rl_wqe *wqe, struct rl_why *why)
+{
+	struct rl_binding binding = {
+		.addr = wqe->remote_addr,
+		.length = wqe->bind.length,
+		.key = wqe->rkey,
+		.access = wqe->bind.access,
+	};
+	int err;
+
+	if (wqe->opcode == IB_WR_REG_MR)
+		return rl_mr_register_fast(&qp->keys, &binding, why);
+
+	if (wqe->opcode == IB_WR_BIND_MW)
+		err = rl_window_bind(&qp->keys, wqe->bind.window, wqe->bind.lkey, &binding, why);
+	else
+		err = rl_key_invalidate(&qp->keys, wqe->imm, why);
+	if (!err)
+		rl_count(qp->stats,
+			 wqe->opcode == IB_WR_BIND_MW ? RL_CNT_BINDS : RL_CNT_INVALIDATIONS);
+	return err;
+}
+
+/* Executes @wqe once, however often the requester goes back over it. */
+static enum rl_stop run_local(struct rl_qp *qp, struct rl_wqe *wqe)
+{
+	struct rl_why why;
+	int err;
+
+	if (wqe->started)
+		return RL_STOP_NONE;
+	/* An earlier request may still need the key, if it has to be sent again. */
+	if (wqe->opcode == IB_WR_LOCAL_INV && wqe != rl_wqe_oldest(&qp->req))
+		return RL_STOP_PEER;
+
+	err = execute_local(qp, wqe, &why);
+	if (err == -EBUSY)
+		return RL_STOP_BUSY;
+	if (err) {
+		rl_wqe_fail(qp, wqe, IB_WC_MW_BIND_ERR, &why);
+		return RL_STOP_FAILED;
+	}
+	wqe->started = true;
+	return RL_STOP_NONE;
+}
 
 /* A bad entry must stop a request before the peer acts on any of it. */
 static enum rl_stop check_sges(struct rl_qp *qp, struct rl_wqe *wqe)
@@ -100,7 +237,7 @@ static enum rl_stop send_next_packet(struct rl_burst *burst, struct rl_qp *qp, s
 		return stop;
 	span = first_time && !needs_response ? rl_emit_span(burst, qp, wqe->psns - index) : 1;
 	ack_req = span > 1 || asks_for_ack(burst, qp, wqe, index);
-	stop = rl_send_request_packet(burst, qp, wqe, index, span, ack_req);
+	stop = send_packet(burst, qp, wqe, index, span, ack_req);
 	if (stop)
 		return stop;
 
@@ -125,7 +262,7 @@ static enum rl_stop send_wqe(struct rl_burst *burst, struct rl_qp *qp, struct rl
 	stop = wqe->started ? RL_STOP_NONE : check_start(qp, wqe);
 	if (!stop && wqe->type->flags & RL_WR_LOCAL) {
 		rl_burst_spend(burst, 0);
-		return rl_burst_spent(burst) ? RL_STOP_BUDGET : rl_run_local(qp, wqe);
+		return rl_burst_spent(burst) ? RL_STOP_BUDGET : run_local(qp, wqe);
 	}
 	while (!stop && rl_psn_sub(qp->req.next, wqe->first_psn) < wqe->psns)
 		stop = send_next_packet(burst, qp, wqe);
@@ -165,8 +302,7 @@ static void send_probe(struct rl_burst *burst, struct rl_qp *qp)
 
 	req->retry.probe_due = false;
 	if (rl_requester_busy(req) && req->unacked != req->unsent)
-		rl_send_request_packet(burst, qp, wqe, rl_psn_sub(req->unacked, wqe->first_psn), 1,
-				       true);
+		send_packet(burst, qp, wqe, rl_psn_sub(req->unacked, wqe->first_psn), 1, true);
 }
 
 /* Returns whether earlier packets left AckReq to a request that is not going to be sent. */

@@ -4,7 +4,6 @@
  *
  *   responder_rx.c  checks a request's PSN and its place in the message
  *   execute.c       carries out a request that is in sequence
- *   consume.c       takes, fills and completes a receive
  *   xrc.c           finds the SRQ that an XRC request names
  *   refuse.c        decides who hears of a refused request, and how
  *   responder_tx.c  sends the responses, and then the ACK or NAK
@@ -25,7 +24,7 @@
 
 #include "queue/wqe.h"
 
-struct rl_recv_target;
+struct rl_receiver;
 struct rl_srq;
 
 /* A responder resource: a request that needs a response of its own. */
@@ -62,8 +61,8 @@ struct rl_responder {
 	u8 kind;		/* enum rxe_like_op, or 0 between messages */
 	u32 offset;
 	struct rxe_sge write;	/* the RETH of a write */
-	struct rl_recv *recv;	/* the receive in use, if recv_target is set */
-	const struct rl_recv_target *recv_target;
+	struct rl_recv *recv;	/* the receive in use, if receiver is set */
+	const struct rl_receiver *receiver;
 	u32 srqn;		/* that it names, for XRC */
 	struct rl_srq *xrc_srq;	/* the SRQ that was last selected, unless that is gone */
 

@@ -27,6 +27,9 @@
 /* With so many completions unpolled, a program is filling a deep queue and expects no wait. */
 #define POSTING_BACKLOG		32
 
+#define MIN_STREAK	4	/* doorbells that go through before any is held */
+#define MAX_GAP_NS	(100 * NSEC_PER_USEC)
+
 #define SHORT_BACKOFF_NS	(100 * NSEC_PER_USEC)
 #define LONG_BACKOFF_NS		(1 * NSEC_PER_MSEC)
 
@@ -84,21 +87,43 @@ static bool may_moderate(struct rl_qp *qp)
 		rl_cq_backlog(qp->send_cq) >= RXE_LIKE_GATHER_BACKLOG);
 }
 
+/*
+ * Doorbell moderation. When a program streams small requests without waiting for them, its
+ * doorbells gather, so that the requests cross the network stack as one batch and draw one ACK.
+ * @posted requests have ever been posted, of which @gathered have not been fetched. Returns the
+ * time by which they must be sent, or 0 to send them now.
+ */
+static u64 hold_until(struct rl_moderation *moderation, u32 posted, u32 gathered)
+{
+	u64 now = ktime_get_ns();
+	u64 gap = now - moderation->last_doorbell;
+
+	/* After a doorbell that was held, the provider has left out those of the next requests. */
+	if (moderation->held)
+		gap = div_u64(gap, clamp(posted - moderation->posted, 1U, RXE_LIKE_MAX_GATHERED));
+	moderation->last_doorbell = now;
+	moderation->posted = posted;
+	moderation->streak = gap > MAX_GAP_NS ? 0 : min(moderation->streak + 1, MIN_STREAK);
+	moderation->held = moderation->streak == MIN_STREAK && gathered < RXE_LIKE_MAX_GATHERED;
+	/* Measured in gaps, the wait scales with the speed of the machine. */
+	return moderation->held ? now + RXE_LIKE_MAX_GATHERED * gap : 0;
+}
+
 static enum rl_when schedule_doorbell(struct rl_qp *qp)
 {
 	bool small = qp->req.last_length <= SMALL_REQUEST;
 	u64 until;
 
 	if (small && may_moderate(qp)) {
-		until = rl_moderation_hold_until(&qp->moderation,
-						 qp->sq.done + rl_ring_count(&qp->sq.ring),
-						 rl_unfetched(qp));
+		until = hold_until(&qp->moderation, qp->sq.done + rl_ring_count(&qp->sq.ring),
+				   rl_unfetched(qp));
 		if (!until)
 			return RL_NOW;
 		set_deadline(&qp->schedule, RL_DEADLINE_MODERATION, until);
 		return RL_AT_DEADLINE;
 	}
-	rl_moderation_interrupt(&qp->moderation);
+	/* The program may be waiting for this request, so a stream has to start afresh. */
+	qp->moderation.last_doorbell = 0;
 
 	/*
 	 * If every post moved its own data, a program that fills a deep queue before it polls
@@ -222,7 +247,9 @@ void rl_schedule_resume_timer(struct rl_qp *qp)
 {
 	spin_lock_bh(&qp->lock);
 	qp->schedule.timer_deferrals--;
-	rl_moderation_sent(&qp->moderation);
+	/* The time that a doorbell has spent sending does not count towards the gap to the next. */
+	if (qp->moderation.last_doorbell)
+		qp->moderation.last_doorbell = ktime_get_ns();
 	rl_schedule_timer(qp);
 	spin_unlock_bh(&qp->lock);
 }

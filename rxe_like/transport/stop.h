@@ -32,6 +32,15 @@ enum rl_deadline {
 	RL_NUM_DEADLINES
 };
 
+struct rl_moderation {
+	u64 last_doorbell;	/* 0 unless that doorbell could have waited */
+	u32 last_msn;		/* the responder's MSN at that doorbell */
+	u32 posted;		/* the count of requests at that doorbell */
+	bool held;		/* it did wait */
+	u8 streak;		/* how many have come in quick succession */
+	bool gathering;		/* our own copy of RXE_LIKE_SQ_GATHERING */
+};
+
 struct rl_schedule {
 	unsigned long deadlines_set;	/* a bit for each entry of deadline[] that is valid */
 	u64 deadline[RL_NUM_DEADLINES];

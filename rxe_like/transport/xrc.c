@@ -37,8 +37,8 @@ void rl_xrc_remove_srq(struct rl_srq *srq)
 		spin_lock_bh(&qp->lock);
 		if (qp->resp.xrc_srq == srq)
 			qp->resp.xrc_srq = NULL;
-		if (qp->resp.recv_target == &srq->xrc)
-			qp->resp.recv_target = NULL;
+		if (qp->resp.receiver == &srq->xrc)
+			qp->resp.receiver = NULL;
 		spin_unlock_bh(&qp->lock);
 		cond_resched_rcu();
 	}
@@ -83,6 +83,6 @@ bool rl_xrc_select(struct rl_qp *qp, u32 srqn, struct rl_why *why)
  */
 void rl_xrc_return_recv(struct rl_qp *qp)
 {
-	if (qp->is.xrc && qp->resp.recv_target)
+	if (qp->is.xrc && qp->resp.receiver)
 		rl_fail_recv(qp, IB_WC_WR_FLUSH_ERR, RXE_LIKE_REASON_FLUSHED);
 }

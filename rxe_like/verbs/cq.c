@@ -54,8 +54,8 @@ static rl_err_t check_cq_flags(struct rl_dev *dev, u32 flags)
 static rl_err_t cq_create_ring(struct rl_cq *cq, struct rl_cq_ring *ring, u32 cqe,
 			       struct ib_udata *udata)
 {
-	struct rl_home home = rl_home_of(cq->ibcq.device, udata);
-	struct rl_dev *dev = home.dev;
+	struct rl_buffer_spec spec = rl_buffer_spec_of(cq->ibcq.device, udata);
+	struct rl_dev *dev = spec.dev;
 	bool first = ring == &cq->ring;
 	struct rxe_like_cq_cmd cmd;
 	rl_err_t err;
@@ -65,8 +65,8 @@ static rl_err_t cq_create_ring(struct rl_cq *cq, struct rl_cq_ring *ring, u32 cq
 	      check_cq_flags(dev, cmd.flags);
 	if (err)
 		return err;
-	home.user = cmd.ring;
-	err = rl_cq_ring_create(ring, &home, cqe, first ? cmd.flags : cq->ring.flags);
+	spec.user = cmd.ring;
+	err = rl_cq_ring_create(ring, &spec, cqe, first ? cmd.flags : cq->ring.flags);
 	if (err)
 		return err;
 	err = cq_describe_ring(dev, ring, udata);

@@ -33,21 +33,21 @@ static rl_err_t check_dm_request(struct rl_dev *dev, const struct ib_dm_alloc_at
 static struct ib_dm *rl_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibuc,
 				 struct ib_dm_alloc_attr *attr, struct uverbs_attr_bundle *attrs)
 {
-	struct rl_home home = { to_rl_dev(ibdev), ibuc };
+	struct rl_buffer_spec spec = { to_rl_dev(ibdev), ibuc };
 	u32 size = ALIGN(attr->length, DM_BLOCK);
 	struct rl_dm *dm;
 	rl_err_t err;
 
-	err = check_dm_request(home.dev, attr) ?:
-	      rl_limit_take(home.dev, RXE_LIKE_LIMIT_DM_SIZE, size);
+	err = check_dm_request(spec.dev, attr) ?:
+	      rl_limit_take(spec.dev, RXE_LIKE_LIMIT_DM_SIZE, size);
 	if (err)
 		return ERR_PTR(rl_errno(err));
 	dm = kzalloc(sizeof(*dm), GFP_KERNEL_ACCOUNT);
-	err = dm ? rl_buffer_create(&home, size, &dm->buffer) : rl_no_memory(home.dev, sizeof(*dm));
+	err = dm ? rl_buffer_create(&spec, size, &dm->buffer) : rl_no_memory(spec.dev, sizeof(*dm));
 	if (!err)
 		return &dm->ibdm;
 	kfree(dm);
-	rl_limit_return(home.dev, RXE_LIKE_LIMIT_DM_SIZE, size);
+	rl_limit_return(spec.dev, RXE_LIKE_LIMIT_DM_SIZE, size);
 	return ERR_PTR(rl_errno(err));
 }
 

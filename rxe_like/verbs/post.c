@@ -47,7 +47,7 @@ static rl_err_t put_payload(struct rxe_send_wqe *slot, const struct ib_send_wr *
 	return 0;
 }
 
-static void put_target(struct rxe_send_wqe *slot, const struct ib_send_wr *wr)
+static void put_remote(struct rxe_send_wqe *slot, const struct ib_send_wr *wr)
 {
 	slot->wr.wr.rdma.remote_addr = rdma_wr(wr)->remote_addr;
 	slot->wr.wr.rdma.rkey = rdma_wr(wr)->rkey;
@@ -67,7 +67,7 @@ static rl_err_t put_send(struct rxe_send_wqe *slot, const struct ib_send_wr *wr,
 
 static rl_err_t put_rdma(struct rxe_send_wqe *slot, const struct ib_send_wr *wr, struct rl_qp *qp)
 {
-	put_target(slot, wr);
+	put_remote(slot, wr);
 	return put_payload(slot, wr, qp);
 }
 
@@ -131,7 +131,7 @@ static rl_err_t put_atomic_write(struct rxe_send_wqe *slot, const struct ib_send
 	if (wr_length(wr) > sizeof(u64))
 		return rl_qp_verb_fail(qp, -EINVAL, WR_LENGTH, wr_length(wr), sizeof(u64),
 				       sizeof(u64));
-	put_target(slot, wr);
+	put_remote(slot, wr);
 	copy_inline(slot, wr);
 	return 0;
 }
@@ -238,7 +238,7 @@ static rl_err_t rl_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	if (!rl_qp_is_kernel(qp))
 		err = rl_qp_verb_fail(qp, -EINVAL, UNSUPPORTED, RXE_LIKE_ARG_WR_LIST, 1);
-	else if (qp->target.srq)
+	else if (qp->receiver.srq)
 		err = rl_qp_verb_fail(qp, -EINVAL, RECV_NEEDS_SRQ);
 	else if (READ_ONCE(qp->state) == IB_QPS_RESET)
 		err = rl_qp_verb_fail(qp, -EINVAL, RECV_TOO_EARLY);

@@ -146,8 +146,8 @@ static bool qp_uses(struct rl_dev *dev, u32 qpn, const void *cq_or_srq)
 
 	rcu_read_lock();
 	qp = xa_load(&dev->qps, qpn);
-	uses = qp && (cq_or_srq == qp->send_cq || cq_or_srq == qp->target.cq ||
-		      cq_or_srq == qp->target.srq);
+	uses = qp && (cq_or_srq == qp->send_cq || cq_or_srq == qp->receiver.cq ||
+		      cq_or_srq == qp->receiver.srq);
 	rcu_read_unlock();
 	return uses;
 }

@@ -75,14 +75,15 @@ static rl_err_t check_qp_queues(struct rl_dev *dev, const struct ib_qp_init_attr
 }
 
 /* On entry @cap holds what was asked for, and on return what is granted. */
-static rl_err_t qp_create_sq(struct rl_qp *qp, struct ib_qp_cap *cap, const struct rl_home *home)
+static rl_err_t qp_create_sq(struct rl_qp *qp, struct ib_qp_cap *cap,
+			     const struct rl_buffer_spec *spec)
 {
 	size_t room = rl_wqe_room(cap->max_send_sge, cap->max_inline_data);
 	struct rl_dev *dev = qp->dev;
 	struct rl_sq *sq = &qp->sq;
 	rl_err_t err;
 
-	err = rl_ring_create(&sq->ring, home, cap->max_send_wr, sizeof(struct rxe_send_wqe) + room);
+	err = rl_ring_create(&sq->ring, spec, cap->max_send_wr, sizeof(struct rxe_send_wqe) + room);
 	if (err)
 		return err;
 	cap->max_send_wr = min(sq->ring.mask, rl_limit(dev, QP_WR));
@@ -90,12 +91,12 @@ static rl_err_t qp_create_sq(struct rl_qp *qp, struct ib_qp_cap *cap, const stru
 	cap->max_inline_data = min_t(u32, room, rl_limit(dev, INLINE));
 
 	spin_lock_init(&sq->post_lock);
-	sq->ibuc = home->ibuc;
-	sq->status = rl_has_own_provider(home->ibuc) ? sq->ring.buffer->data : NULL;
-	sq->watch_for_empty = home->ibuc && !sq->status;
+	sq->ibuc = spec->ibuc;
+	sq->status = rl_has_own_provider(spec->ibuc) ? sq->ring.buffer->data : NULL;
+	sq->watch_for_empty = spec->ibuc && !sq->status;
 	sq->rules.max_sge = cap->max_send_sge;
 	sq->rules.max_inline = cap->max_inline_data;
-	sq->rules.kernel = !home->ibuc;
+	sq->rules.kernel = !spec->ibuc;
 	return 0;
 }
 
@@ -104,10 +105,11 @@ static u32 most_recv_sges(const struct rl_qp *qp, const struct ib_qp_cap *cap)
 {
 	if (qp->is.xrc)
 		return qp->is.only_responds ? rl_native_limits[RXE_LIKE_LIMIT_SRQ_SGE] : 0;
-	return qp->target.srq ? qp->target.srq->rq.max_sge : max(cap->max_recv_sge, 1U);
+	return qp->receiver.srq ? qp->receiver.srq->rq.max_sge : max(cap->max_recv_sge, 1U);
 }
 
-static rl_err_t qp_create_rq(struct rl_qp *qp, struct ib_qp_cap *cap, const struct rl_home *home)
+static rl_err_t qp_create_rq(struct rl_qp *qp, struct ib_qp_cap *cap,
+			     const struct rl_buffer_spec *spec)
 {
 	u32 max_sge = most_recv_sges(qp, cap);
 	rl_err_t err = 0;
@@ -115,8 +117,8 @@ static rl_err_t qp_create_rq(struct rl_qp *qp, struct ib_qp_cap *cap, const stru
 	qp->resp.recv = kzalloc(struct_size(qp->resp.recv, sge, max_sge), GFP_KERNEL_ACCOUNT);
 	if (!qp->resp.recv)
 		return rl_no_memory(qp->dev, 0);
-	if (!qp->target.srq && !qp->is.xrc)
-		err = rl_rq_create(&qp->rq, home, cap->max_recv_wr, max_sge);
+	if (!qp->receiver.srq && !qp->is.xrc)
+		err = rl_rq_create(&qp->rq, spec, cap->max_recv_wr, max_sge);
 	cap->max_recv_wr = min(qp->rq.ring.mask, rl_limit(qp->dev, QP_WR));
 	cap->max_recv_sge = qp->rq.max_sge;
 	return err;
@@ -124,17 +126,18 @@ static rl_err_t qp_create_rq(struct rl_qp *qp, struct ib_qp_cap *cap, const stru
 
 static rl_err_t qp_create_queues(struct rl_qp *qp, struct ib_qp_cap *cap, struct ib_udata *udata)
 {
-	struct rl_home sq_home = rl_home_of(&qp->dev->ibdev, udata), rq_home = sq_home;
+	struct rl_buffer_spec sq_spec = rl_buffer_spec_of(&qp->dev->ibdev, udata);
+	struct rl_buffer_spec rq_spec = sq_spec;
 	struct rxe_like_qp_cmd cmd;
 	rl_err_t err = rl_read_from_provider(qp->dev, udata, &cmd, sizeof(cmd));
 
-	sq_home.user = cmd.sq;
-	rq_home.user = cmd.rq;
+	sq_spec.user = cmd.sq;
+	rq_spec.user = cmd.rq;
 	if (qp->is.only_responds)
 		*cap = (struct ib_qp_cap){};
 	else
-		err = err ?: qp_create_sq(qp, cap, &sq_home);
-	return err ?: qp_create_rq(qp, cap, &rq_home);
+		err = err ?: qp_create_sq(qp, cap, &sq_spec);
+	return err ?: qp_create_rq(qp, cap, &rq_spec);
 }
 
 static void qp_free_rcu(struct rcu_head *rcu)
@@ -177,10 +180,10 @@ static void qp_init(struct rl_qp *qp, struct ib_qp *ibqp, const struct ib_qp_ini
 	if (!qp->is.only_responds)
 		qp->send_cq = to_rl_cq(init->send_cq);
 	if (!qp->is.xrc)
-		qp->target = (struct rl_recv_target){ NULL, to_rl_cq(init->recv_cq), qp->keys };
+		qp->receiver = (struct rl_receiver){ NULL, to_rl_cq(init->recv_cq), qp->keys };
 	if (init->srq) {
-		qp->target.srq = to_rl_srq(init->srq);
-		qp->target.keys.pd = init->srq->pd;
+		qp->receiver.srq = to_rl_srq(init->srq);
+		qp->receiver.keys.pd = init->srq->pd;
 	}
 }
 
@@ -269,8 +272,8 @@ void rl_qp_clean_cqs(struct rl_qp *qp)
 {
 	if (qp->send_cq)
 		rl_cq_clean(qp->send_cq, qp->qpn);
-	if (qp->target.cq && qp->target.cq != qp->send_cq)
-		rl_cq_clean(qp->target.cq, qp->qpn);
+	if (qp->receiver.cq && qp->receiver.cq != qp->send_cq)
+		rl_cq_clean(qp->receiver.cq, qp->qpn);
 }
 
 static rl_err_t rl_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
@@ -282,7 +285,7 @@ static rl_err_t rl_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	/* A handler that is still running could queue work after ib_free_cq() has cancelled it. */
 	if (rl_qp_is_kernel(qp)) {
 		rl_cq_wait_for_handler(qp->send_cq);
-		rl_cq_wait_for_handler(qp->target.cq);
+		rl_cq_wait_for_handler(qp->receiver.cq);
 	}
 	xa_erase_bh(&qp->dev->qps, qp->qpn);
 	WRITE_ONCE(to_rl_ibqp(ibqp)->qp, NULL);

@@ -3,14 +3,14 @@
 #include "transport/xrc.h"
 #include "verbs/verbs.h"
 
-static rl_err_t srq_create_queue(const struct rl_home *home, struct rl_rq *rq, u32 max_wr,
+static rl_err_t srq_create_queue(const struct rl_buffer_spec *spec, struct rl_rq *rq, u32 max_wr,
 				 u32 max_sge)
 {
-	struct rl_dev *dev = home->dev;
+	struct rl_dev *dev = spec->dev;
 
 	return rl_limit_check(dev, RXE_LIKE_LIMIT_SRQ_WR, max_wr) ?:
 	       rl_check_range(dev, RXE_LIKE_ARG_MAX_WR, max_wr, 1, rl_limit(dev, SRQ_WR)) ?:
-	       rl_rq_create(rq, home, max_wr, max_sge);
+	       rl_rq_create(rq, spec, max_wr, max_sge);
 }
 
 static u32 srq_depth(struct rl_srq *srq, const struct rl_ring *ring)
@@ -31,7 +31,7 @@ static rl_err_t srq_publish_for_xrc(struct rl_srq *srq)
 	struct rl_dev *dev = to_rl_dev(srq->ibsrq.device);
 	struct ib_srq *ibsrq = &srq->ibsrq;
 
-	srq->xrc = (struct rl_recv_target){ srq, to_rl_cq(ibsrq->ext.cq), { dev, ibsrq->pd } };
+	srq->xrc = (struct rl_receiver){ srq, to_rl_cq(ibsrq->ext.cq), { dev, ibsrq->pd } };
 	if (rl_xrc_add_srq(srq))
 		return rl_no_memory(dev, 0);
 	ibsrq->ext.xrc.srq_num = srq->xrc.srqn;
@@ -41,24 +41,24 @@ static rl_err_t srq_publish_for_xrc(struct rl_srq *srq)
 static rl_err_t rl_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 			      struct ib_udata *udata)
 {
-	struct rl_home home = rl_home_of(ibsrq->device, udata);
+	struct rl_buffer_spec spec = rl_buffer_spec_of(ibsrq->device, udata);
 	struct rl_srq *srq = to_rl_srq(ibsrq);
 	struct rxe_create_srq_resp resp = {};
-	struct rl_dev *dev = home.dev;
+	struct rl_dev *dev = spec.dev;
 	rl_err_t err;
 
 	err = check_srq_type(dev, init, udata) ?:
 	      rl_injected_error(dev, RXE_LIKE_VERB_CREATE_SRQ, 0) ?:
-	      rl_read_from_provider(dev, udata, &home.user, sizeof(home.user)) ?:
+	      rl_read_from_provider(dev, udata, &spec.user, sizeof(spec.user)) ?:
 	      rl_limit_check(dev, RXE_LIKE_LIMIT_SRQ_SGE, init->attr.max_sge) ?:
 	      rl_limit_charge(dev, RXE_LIKE_LIMIT_SRQ);
 	if (err)
 		return err;
-	err = srq_create_queue(&home, &srq->rq, init->attr.max_wr, max(init->attr.max_sge, 1U));
+	err = srq_create_queue(&spec, &srq->rq, init->attr.max_wr, max(init->attr.max_sge, 1U));
 	if (err)
 		goto uncharge;
 	rl_srq_init(srq);
-	srq->rq.slots_name_wqe = rl_has_own_provider(home.ibuc);
+	srq->rq.slots_name_wqe = rl_has_own_provider(spec.ibuc);
 	resp.mi = rl_buffer_mminfo(srq->rq.ring.buffer);
 	err = rl_respond_to_user(dev, udata, &resp, sizeof(resp));
 	if (!err && init->srq_type == IB_SRQT_XRC)
@@ -109,13 +109,13 @@ static rl_err_t srq_adopt_ring(struct rl_srq *srq, struct rl_ring *ring, u32 max
 
 static rl_err_t srq_resize(struct rl_srq *srq, u32 max_wr, struct ib_udata *udata)
 {
-	struct rl_home home = rl_home_of(srq->ibsrq.device, udata);
+	struct rl_buffer_spec spec = rl_buffer_spec_of(srq->ibsrq.device, udata);
 	struct rl_rq rq;
-	rl_err_t err = srq_create_queue(&home, &rq, max_wr, srq->rq.max_sge);
+	rl_err_t err = srq_create_queue(&spec, &rq, max_wr, srq->rq.max_sge);
 
 	if (err)
 		return err;
-	err = srq_tell_provider(home.dev, udata, rq.ring.buffer) ?:
+	err = srq_tell_provider(spec.dev, udata, rq.ring.buffer) ?:
 	      srq_adopt_ring(srq, &rq.ring, max_wr);
 	rl_ring_destroy(&rq.ring);
 	return err;

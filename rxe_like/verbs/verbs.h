@@ -53,9 +53,10 @@ static inline struct ib_ucontext *rl_udata_context(struct ib_udata *udata)
 	return udata ? &uc->ibuc : NULL;
 }
 
-static inline struct rl_home rl_home_of(struct ib_device *ibdev, struct ib_udata *udata)
+static inline struct rl_buffer_spec rl_buffer_spec_of(struct ib_device *ibdev,
+						      struct ib_udata *udata)
 {
-	return (struct rl_home){ to_rl_dev(ibdev), rl_udata_context(udata) };
+	return (struct rl_buffer_spec){ to_rl_dev(ibdev), rl_udata_context(udata) };
 }
 
 static inline struct ib_mr *rl_mr_or_error(struct rl_mr *mr, rl_err_t err)

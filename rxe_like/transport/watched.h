@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* How the responder changes memory. While a watch exists, the functions of store.c take over. */
-#ifndef TRANSPORT_STORE_H
-#define TRANSPORT_STORE_H
+/* How the responder changes memory. While a watch exists, the functions of watched.c take over. */
+#ifndef RL_TRANSPORT_WATCHED_H
+#define RL_TRANSPORT_WATCHED_H
 
 #include "core/watch.h"
 #include "mem/inspect.h"

@@ -4,9 +4,8 @@
 #include "net/multicast.h"
 #include "net/skb.h"
 #include "transport/deliver.h"
+#include "transport/demux.h"
 #include "transport/engine.h"
-#include "transport/park.h"
-#include "transport/receive.h"
 
 /* The packets of a batch share one burst, and so draw one ACK. */
 static bool receive_unicast(struct rl_qp *qp, struct rl_rx_reader *in)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* The request or packet that a fault rule may hit, and the address ranges that select one. */
-#ifndef CORE_TARGET_H
-#define CORE_TARGET_H
+#ifndef RL_CORE_CANDIDATE_H
+#define RL_CORE_CANDIDATE_H
 
 #include "wire/packet.h"
 
@@ -11,7 +11,7 @@ struct rl_range {
 	u64 length;
 };
 
-struct rl_target {
+struct rl_candidate {
 	struct rl_range range;		/* in the responder's memory */
 	u64 wr_id;
 	u32 psn;
@@ -27,10 +27,10 @@ static inline bool rl_ranges_overlap(const struct rl_range *a, const struct rl_r
 	       (a->address - b->address < b->length || b->address - a->address < a->length);
 }
 
-static inline struct rl_target rl_packet_target(const struct rl_packet *pkt)
+static inline struct rl_candidate rl_packet_candidate(const struct rl_packet *pkt)
 {
 	const struct rl_opcode *op = rl_packet_op(pkt);
-	struct rl_target target = {
+	struct rl_candidate candidate = {
 		.psn = pkt->psn,
 		.op = op->kind,
 		.bth_opcode = pkt->opcode,
@@ -39,10 +39,10 @@ static inline struct rl_target rl_packet_target(const struct rl_packet *pkt)
 	};
 
 	if (op->flags & RL_RETH)
-		target.range = (struct rl_range){ pkt->va, pkt->dma_len };
+		candidate.range = (struct rl_range){ pkt->va, pkt->dma_len };
 	else if (op->flags & RL_ATOMIC_ETH)
-		target.range = (struct rl_range){ pkt->va, sizeof(u64) };
-	return target;
+		candidate.range = (struct rl_range){ pkt->va, sizeof(u64) };
+	return candidate;
 }
 
 #endif

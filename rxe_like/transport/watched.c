@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Carries out atomics and writes so that the watches learn what they have changed. */
 #include "compat.h"
-#include "transport/store.h"
+#include "transport/watched.h"
 #include "wire/psn.h"
 
 /* Every packet of a write is 0, which is IB_WR_RDMA_WRITE. */
