@@ -6,7 +6,8 @@
 
 /* A fault fetches no more of a message than this, so that other work gets a turn. */
 #define MAX_FAULT_LEN	SZ_256K
-#define MIN_STRING_MOVE	512
+/* The bytes that are gathered at a time, when the source cannot be stored from as it lies. */
+#define MAX_GATHERED	(4 * RL_LINE)
 
 /* What is written to a null region goes here, and is never read. */
 static u8 null_sink[PAGE_SIZE];
@@ -133,60 +134,110 @@ int rl_cursor_refill(struct rl_cursor *cursor)
 	return 0;
 }
 
-/* Within one device, source and destination can overlap. */
-static void move_bytes(u8 *to, const u8 *from, size_t len)
+/* Walks over the @len bytes that follow those at hand, with a cursor of its own. */
+static noinline int look_ahead(struct rl_cursor *cursor, u32 len)
 {
-#if defined(CONFIG_X86_64) && !defined(CONFIG_KASAN)
-	/* memmove() keeps the string move for addresses that end alike, and packets' do not. */
-	if (len >= MIN_STRING_MOVE && (size_t)(to - from) >= len) {
-		size_t words = len / sizeof(u64);
+	struct rl_cursor ahead = *cursor;
 
-		asm volatile("rep movsq" : "+D" (to), "+S" (from), "+c" (words) : : "memory");
-		len %= sizeof(u64);
-		if (!len)
-			return;
-	}
-#endif
-	memmove(to, from, len);
+	ahead.key = NULL;
+	ahead.page = NULL;
+	while (len && !rl_cursor_refill(&ahead))
+		len -= min(len, ahead.len);
+	rl_cursor_close(&ahead);
+	cursor->why = ahead.why;
+	cursor->err = ahead.err;
+	return ahead.err;
 }
 
-/* A program that sees any of these bytes also sees all before it. */
-static noinline void move_in_order(u8 *to, const u8 *from, size_t len)
+/* Finds a bad key or a missing page within the next @len bytes, before any of them is touched. */
+int rl_cursor_reach(struct rl_cursor *cursor, u32 len)
 {
-	size_t done, step;
+	int err = len ? rl_cursor_fill(cursor) : 0;
 
-	for (done = 0; done < len; done += step) {
-		bool whole = IS_ALIGNED((uintptr_t)to + done, sizeof(long)) &&
-			     len - done >= sizeof(long);
-
-		/* Pairs with the program's barrier between its poll and its use of the data. */
-		smp_wmb();
-		if (whole)
-			WRITE_ONCE(*(long *)(to + done), get_unaligned((long *)(from + done)));
-		else
-			WRITE_ONCE(to[done], from[done]);
-		step = whole ? sizeof(long) : 1;
-	}
+	if (err || len <= cursor->len)
+		return err;
+	len -= cursor->len;
+	if (likely(!cursor->key->mr->odp && len <= cursor->sge->length - cursor->sge_offset))
+		return 0;
+	return look_ahead(cursor, len);
 }
 
-int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len)
+/* How many of the next @len bytes are at hand, and within one page. */
+static u32 in_page(const struct rl_cursor *cursor, u32 len)
+{
+	return min3(len, cursor->len, (u32)(PAGE_SIZE - offset_in_page(cursor->data)));
+}
+
+/* Copies into a buffer of the device's own. */
+int rl_copy_out(void *to, struct rl_cursor *from, u32 len)
 {
 	while (len) {
-		int err = rl_cursor_fill(from) ?: rl_cursor_fill(to);
-		u32 n;
+		int err = rl_cursor_fill(from);
+		u32 n = from->line ? in_page(from, len) : min(len, from->len);
 
 		if (unlikely(err))
 			return err;
-		n = min3(len, from->len, to->len);
-		if (to->sge && unlikely(to->user->in_order))
-			move_in_order(to->data, from->data, n);
+		if (!from->line)
+			memcpy(to, from->data, n);
 		else
-			move_bytes(to->data, from->data, n);
+			from->err = rl_dma_read(to, from->data, n, from->len, from->line);
+		if (unlikely(from->err))
+			return from->err;
 		rl_cursor_advance(from, n);
-		rl_cursor_advance(to, n);
+		to += n;
 		len -= n;
 	}
 	return 0;
+}
+
+/* Stores whole lines of the destination, whose bytes come from several pieces or from a read. */
+static noinline int copy_gathered(struct rl_cursor *to, struct rl_cursor *from, u32 *len)
+{
+	u8 buffer[MAX_GATHERED] __aligned(sizeof(long)) __uninitialized;
+	int err;
+
+	*len = min_t(u32, *len, sizeof(buffer) - (uintptr_t)to->data % RL_LINE);
+	err = rl_copy_out(buffer, from, *len);
+	if (!err)
+		rl_dma_write(to->data, buffer, *len, to->user->in_order);
+	return err;
+}
+
+/* Copies up to *@len bytes, for which @to has room in its page, and says how many they were. */
+static int copy_piece(struct rl_cursor *to, struct rl_cursor *from, u32 *len)
+{
+	u32 n = min(*len, from->len);
+
+	if (from->line && !to->user->in_order && IS_ALIGNED(to->data - from->data, sizeof(long)))
+		return rl_copy_out(to->data, from, *len);
+	/* Where the source ends inside a line of the destination, that line has to wait. */
+	if (n < *len)
+		n -= min_t(u32, n, ((uintptr_t)to->data + n) % RL_LINE);
+	if (from->line || !n)
+		return copy_gathered(to, from, len);
+	rl_dma_write(to->data, from->data, n, to->user->in_order);
+	rl_cursor_advance(from, n);
+	*len = n;
+	return 0;
+}
+
+/* Copies into registered memory. */
+int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len)
+{
+	int err = rl_cursor_reach(from, len) ?: rl_cursor_reach(to, len);
+
+	while (len && !err) {
+		u32 n;
+
+		err = rl_cursor_fill(from) ?: rl_cursor_fill(to);
+		if (unlikely(err))
+			break;
+		n = in_page(to, len);
+		err = copy_piece(to, from, &n);
+		rl_cursor_advance(to, n);
+		len -= n;
+	}
+	return err;
 }
 
 int rl_copy_in(struct rl_cursor *to, const void *from, u32 len)
@@ -195,14 +246,6 @@ int rl_copy_in(struct rl_cursor *to, const void *from, u32 len)
 
 	rl_cursor_flat(&flat, from, len);
 	return rl_copy(to, &flat, len);
-}
-
-int rl_copy_out(void *to, struct rl_cursor *from, u32 len)
-{
-	struct rl_cursor flat __uninitialized;
-
-	rl_cursor_flat(&flat, to, len);
-	return rl_copy(&flat, from, len);
 }
 
 /* Finds the word at the position, which the specification requires to be aligned for atomics. */

@@ -5,10 +5,10 @@
  * Every access returns 0 or one of these errors, which it also leaves in the cursor that failed:
  *   -EACCES  the key or the address is bad, and the cursor has the reason
  *   -EAGAIN  a page is being fetched, after which the QP's worker will run
- *   -EBUSY   the page table of an on-demand region is being changed
+ *   -EBUSY   the page table of an on-demand region is being changed, or a line keeps changing
  *   -ENOMEM  a page is missing, and the fault could not be started
- * It may have copied a part by then, but it has changed nothing else, so the caller can
- * simply repeat it later.
+ * A copy looks for these before it stores its first byte, and changes nothing else, so the
+ * caller can simply repeat it later.
  *
  * All of this runs under RCU with bottom halves off.
  */
@@ -17,6 +17,7 @@
 
 #include <rdma/rdma_user_rxe.h>
 
+#include "mem/dma.h"
 #include "mem/paging.h"
 #include "mem/region.h"
 #include "wire/packet.h"
@@ -31,6 +32,7 @@ struct rl_cursor {
 	u32 access;
 	struct rl_key *key;		/* sge's, of which the cursor holds a use */
 	void *const *page;		/* the position's entry in the region's list, or NULL */
+	struct rl_line *line;		/* set if this is the source of an RDMA read */
 	const struct rl_key_user *user;
 	struct rl_paging *paging;
 	int err;
@@ -44,6 +46,7 @@ static inline void rl_cursor_flat(struct rl_cursor *cursor, const void *data, u3
 	cursor->sge = NULL;
 	cursor->key = NULL;
 	cursor->page = NULL;
+	cursor->line = NULL;
 	cursor->err = 0;
 }
 
@@ -75,6 +78,7 @@ static inline int rl_cursor_fill(struct rl_cursor *cursor)
 }
 
 void rl_cursor_close(struct rl_cursor *cursor);
+int rl_cursor_reach(struct rl_cursor *cursor, u32 len);
 int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len);
 int rl_copy_in(struct rl_cursor *to, const void *from, u32 len);
 int rl_copy_out(void *to, struct rl_cursor *from, u32 len);

@@ -80,15 +80,15 @@ static int take_recv(struct rl_qp *qp, const struct rl_rx *rx)
 	return 0;
 }
 
-/* Copies @len bytes from @from to @offset in the receive that the responder holds. */
-static int fill_recv(struct rl_qp *qp, const struct rl_rx *rx, struct rl_cursor *from, u32 offset,
-		     u32 len)
+/* Copies the payload to @offset in the receive that the responder holds, after any @grh. */
+static int fill_recv(struct rl_qp *qp, const struct rl_rx *rx, const u8 *grh, u32 offset)
 {
+	u32 grh_len = grh ? sizeof(struct ib_grh) : 0, len = rx->pkt->payload_len;
 	const struct rl_key_user *keys = &qp->resp.receiver->keys;
 	const struct rl_recv *recv = qp->resp.recv;
 	struct rl_key_user ordered __uninitialized;
 	struct rl_cursor to __uninitialized;
-	u64 end = (u64)offset + len;
+	u64 end = (u64)offset + grh_len + len;
 	int err;
 
 	if (unlikely(end > recv->length))
@@ -101,7 +101,8 @@ static int fill_recv(struct rl_qp *qp, const struct rl_rx *rx, struct rl_cursor 
 		keys = &ordered;
 	}
 	rl_cursor_open(&to, keys, rx->paging, recv->sge, offset, IB_ACCESS_LOCAL_WRITE);
-	err = rl_copy(&to, from, len);
+	err = grh ? rl_cursor_reach(&to, end) ?: rl_copy_in(&to, grh, grh_len) : 0;
+	err = err ?: rl_copy(&to, rx->payload, len);
 	rl_cursor_close(&to);
 	return unlikely(to.err == -EACCES) ? refuse_for_recv(qp, rx, &to.why) : err;
 }
@@ -117,19 +118,17 @@ static struct rl_completion recv_completion(const struct rl_packet *pkt, u32 byt
 }
 
 /* In place of the GRH, RoCEv2 has the IPv6 header, or twenty zeros and the IPv4 header. */
-static int fill_grh(struct rl_qp *qp, const struct rl_rx *rx)
+static int place_datagram(struct rl_qp *qp, const struct rl_rx *rx)
 {
 	size_t len = rx->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
 	u8 grh[sizeof(struct ib_grh)] __aligned(4) = {};
 	void *header = grh + sizeof(grh) - len;
-	struct rl_cursor from;
 
 	memcpy(header, rx->headers, len);
 	/* Programs verify the checksum, which is not yet valid in a batch or a looped packet. */
 	if (!rx->ipv6)
 		ip_send_check(header);
-	rl_cursor_flat(&from, grh, sizeof(grh));
-	return fill_recv(qp, rx, &from, 0, sizeof(grh));
+	return fill_recv(qp, rx, grh, 0);
 }
 
 /**
@@ -147,10 +146,8 @@ int rl_datagram_receive(struct rl_qp *qp, struct rl_rx *rx)
 	struct rl_completion c;
 	int err;
 
-	/* The payload goes first, so that nothing is written if it does not fit. */
-	err = take_recv(qp, rx) ?:
-	      fill_recv(qp, rx, &payload, sizeof(struct ib_grh), pkt->payload_len) ?:
-	      fill_grh(qp, rx);
+	err = take_recv(qp, rx) ?: place_datagram(qp, rx);
+	*rx->payload = payload;
 	if (err)
 		return rl_must_offer_again(err) ? err : 0;
 
@@ -197,11 +194,15 @@ static void packet_placed(struct rl_qp *qp, const struct rl_packet *pkt, enum rl
 static int execute_send(struct rl_qp *qp, struct rl_rx *rx)
 {
 	const struct rl_packet *pkt = rx->pkt;
-	int err = take_recv(qp, rx) ?:
-		  fill_recv(qp, rx, rx->payload, qp->resp.offset, pkt->payload_len);
+	struct rl_responder *resp = &qp->resp;
+	int err = take_recv(qp, rx);
 
-	if (!err && rl_packet_op(pkt)->flags & RL_IETH)
+	if (!err && likely(!resp->filled))
+		err = fill_recv(qp, rx, NULL, resp->offset);
+	if (!err && rl_packet_op(pkt)->flags & RL_IETH) {
 		err = invalidate_for_peer(qp, rx);
+		resp->filled = err == -EBUSY;
+	}
 	if (!err)
 		packet_placed(qp, pkt, RL_CNT_IN_SENDS);
 	return err;
@@ -228,8 +229,6 @@ static int execute_write(struct rl_qp *qp, struct rl_rx *rx)
 		       IB_ACCESS_REMOTE_WRITE);
 	if (rl_watches_exist())
 		err = rl_watched_write(qp, pkt, &to, rx->payload);
-	else if (flags & RL_LAST)
-		err = rl_copy_end_last(&to, rx->payload, pkt->payload_len);
 	else
 		err = rl_copy(&to, rx->payload, pkt->payload_len);
 	rl_cursor_close(&to);

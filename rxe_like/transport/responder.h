@@ -22,6 +22,7 @@
 #ifndef RL_TRANSPORT_RESPONDER_H
 #define RL_TRANSPORT_RESPONDER_H
 
+#include "mem/dma.h"
 #include "queue/wqe.h"
 
 struct rl_receiver;
@@ -60,6 +61,7 @@ struct rl_responder {
 	/* The message that is arriving. */
 	u8 kind;		/* enum rxe_like_op, or 0 between messages */
 	u32 offset;
+	bool filled;		/* all of it is placed, and only its invalidation is left to do */
 	struct rxe_sge write;	/* the RETH of a write */
 	struct rl_recv *recv;	/* the receive in use, if receiver is set */
 	const struct rl_receiver *receiver;
@@ -71,6 +73,7 @@ struct rl_responder {
 	u32 num_resources;
 	u32 accepted;		/* the index of the next resource to fill */
 	u32 responding;		/* no resource before this one has packets to send */
+	struct rl_line line;	/* of the read whose response is being sent */
 
 	/* The ACK or NAK, which follows the responses. */
 	u32 ack_psn;

@@ -59,6 +59,9 @@ static enum rl_stop send_response_packet(struct rl_burst *burst, struct rl_qp *q
 
 	/* The key is looked up for each packet, because it may be revoked half way. */
 	rl_cursor_open(&payload, &qp->keys, &qp->paging, &source, offset, IB_ACCESS_REMOTE_READ);
+	payload.line = &qp->resp.line;
+	if (!index)
+		payload.line->next = NULL;
 	if (qp->is.xrc && pkt.payload_len && !rl_xrc_select(qp, resource->srqn, &payload.why))
 		stop = RL_STOP_FAILED;
 	else

@@ -4,7 +4,7 @@
 #include "transport/watched.h"
 #include "wire/psn.h"
 
-/* Every packet of a write is 0, which is IB_WR_RDMA_WRITE. */
+/* An opcode that is not listed belongs to a write, since IB_WR_RDMA_WRITE is 0. */
 static const u8 wr_opcodes[RL_OPCODE_OPERATION + 1] = {
 	[RL_CMP_SWP]					= IB_WR_ATOMIC_CMP_AND_SWP,
 	[RL_FETCH_ADD]					= IB_WR_ATOMIC_FETCH_AND_ADD,
@@ -48,16 +48,14 @@ u64 rl_watched_atomic(const struct rl_qp *qp, const struct rl_key *key, u64 *wor
 static int write_part(const struct rl_qp *qp, struct rl_access *access, struct rl_cursor *to,
 		      struct rl_cursor *from, u8 *buffer)
 {
-	struct rl_cursor copy __uninitialized;
 	u32 len = access->range.length;
 	int err = rl_copy_out(buffer, from, len);
 
 	if (err)
 		return err;
-	rl_cursor_flat(&copy, buffer, len);
 	spin_lock(&rl_watch_lock);
 	rl_watch_record(qp->dev, to->key->uid, access, to->data, buffer);
-	err = rl_copy_end_last(to, &copy, len);
+	err = rl_copy_in(to, buffer, len);
 	spin_unlock(&rl_watch_lock);
 	return err;
 }
@@ -77,14 +75,14 @@ int rl_watched_write(const struct rl_qp *qp, const struct rl_packet *pkt, struct
 {
 	struct rl_range all = { qp->resp.write.addr + qp->resp.offset, pkt->payload_len };
 	struct rl_access access = access_by(qp, pkt, qp->resp.write.lkey);
-	int err = all.length ? rl_cursor_fill(to) : 0;
+	int err = rl_cursor_reach(from, all.length) ?: rl_cursor_reach(to, all.length);
 	u32 mtu = rl_qp_mtu(qp), done, len;
 	u8 *buffer;
 
 	if (err || !all.length)
 		return err;
 	if (!rl_is_watched(qp->dev, to->key->uid, &all))
-		return rl_copy_end_last(to, from, all.length);
+		return rl_copy(to, from, all.length);
 	buffer = kmalloc(min(pkt->payload_len, mtu), GFP_ATOMIC | __GFP_NOWARN);
 	if (!buffer)
 		return -ENOMEM;

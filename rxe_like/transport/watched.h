@@ -8,17 +8,6 @@
 #include "transport/qp.h"
 #include "wire/atomic.h"
 
-/* Programs poll the end of a buffer to see that all of it has arrived, so write that last. */
-static inline int rl_copy_end_last(struct rl_cursor *to, struct rl_cursor *from, u32 len)
-{
-	u32 end = min_t(u32, len, sizeof(u64));
-	int err = rl_copy(to, from, len - end);
-
-	/* Pairs with the reader's barrier between its poll and its use of the data. */
-	smp_wmb();
-	return err ?: rl_copy(to, from, end);
-}
-
 /* The CPU's own compare-and-swap makes this atomic for every QP and every program. */
 static inline u64 rl_apply_atomic(const struct rl_key *key, u64 *word, const struct rl_packet *pkt)
 {
