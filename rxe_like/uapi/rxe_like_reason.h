@@ -170,7 +170,16 @@ enum rxe_like_reason {
 	X(RATE_LIMIT, "rate_limit")		\
 	X(REMOTE_SRQN, "remote_srqn")		\
 	X(SRQ, "srq")				\
-	X(XRCD, "xrcd")
+	X(XRCD, "xrcd")				\
+	X(DC, "dc_transport")			\
+	X(EXP_ACCESS, "exp_access")		\
+	X(EXP_ATTR_MASK, "exp_attr_mask")	\
+	X(EXP_CQ_FLAGS, "exp_cq_flags")		\
+	X(EXP_CREATE_FLAGS, "exp_create_flags")	\
+	X(EXP_OPCODE, "exp_opcode")		\
+	X(EXP_SEND_FLAGS, "exp_send_flags")	\
+	X(LOG_ARG_SZ, "log_arg_sz")		\
+	X(NUM_SGE, "num_sge")
 
 #define RXE_LIKE_ARGUMENT_ENUM(id, name) RXE_LIKE_ARG_##id,
 

@@ -16,7 +16,8 @@ INTERPOSER := librxe_like_check.so
 # program if that file is missing. So the names of future versions exist too: private.c declines them.
 PROVIDERS := $(patsubst %,librxe_like-rdmav%.so,34 57 59 $(shell seq 64 99))
 UAPI := ../../rxe_like/uapi
-HEADERS := infiniband/rxe_like.h $(UAPI)/rxe_like_abi.h $(UAPI)/rxe_like_reason.h
+HEADERS := $(wildcard infiniband/*.h) $(patsubst %,$(UAPI)/rxe_like_%.h,abi atomic reason)
+EXP := rxe_like_exp/infiniband
 # The checker is linked into the provider. Only its interceptors are a library of their own.
 CHECKER := $(patsubst ../%,%,$(wildcard ../checker/*.c))
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %/interpose.c,$(wildcard *.c) $(CHECKER)))
@@ -66,9 +67,12 @@ install: all
 	echo 'driver $(LIBDIR)/libibverbs/librxe_like' | \
 		install -D -m 644 /dev/stdin '$(DESTDIR)$(SYSCONFDIR)/libibverbs.d/rxe_like.driver'
 	install -p -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/infiniband' $(HEADERS)
-	sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
-		librxe_like.pc.in | \
-		install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/librxe_like.pc'
+	install -p -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/$(EXP)' $(EXP)/*.h
+	set -e; for name in librxe_like.pc librxe_like_exp.pc; do \
+		sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+			$$name.in | \
+			install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/'$$name; \
+	done
 	install -p -D -m 644 -t '$(DESTDIR)$(MANDIR)/man3' man/*.3
 	install -p -D -m 644 -t '$(DESTDIR)$(MANDIR)/man7' man/*.7
 

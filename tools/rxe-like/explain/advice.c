@@ -20,6 +20,14 @@ const char *advise_on_argument(struct json_object *record, const uint64_t *raw)
 			"Leave those flags out. The only one is for a UD QP to block multicast loopback.",
 		[RXE_LIKE_ARG_DM_OFFSET] =
 			"Stay within the device memory, and copy in aligned multiples of 4 bytes.",
+		[RXE_LIKE_ARG_DC] = "The device has no DC transport. Connect an RC QP to each peer.",
+		[RXE_LIKE_ARG_EXP_OPCODE] =
+			"Of the experimental opcodes, the device has only the two masked atomics.",
+		[RXE_LIKE_ARG_EXP_SEND_FLAGS] =
+			"Add IBV_EXP_SEND_EXT_ATOMIC_INLINE, which every masked atomic needs.",
+		[RXE_LIKE_ARG_LOG_ARG_SZ] =
+			"Give the logarithm of the masked atomic's width: 2, 3, 4 or 5.",
+		[RXE_LIKE_ARG_NUM_SGE] = "Give a masked atomic one SGE, for its result.",
 		[RXE_LIKE_ARG_HANDLE] =
 			"Import an object that still exists, into a context that shares its command fd.",
 		[RXE_LIKE_ARG_IOVA] = "Give an iova that has the offset's place within a page.",
