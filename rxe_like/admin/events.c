@@ -3,6 +3,7 @@
 #include <linux/rcupdate_wait.h>
 #include <rdma/restrack.h>
 
+#include "admin/link.h"
 #include "admin/netlink.h"
 #include "core/port.h"
 #include "transport/engine.h"
@@ -183,6 +184,9 @@ int rl_nl_raise_event(struct sk_buff *skb, struct genl_info *info)
 	case RXE_LIKE_EVENT_DEVICE_FATAL:
 		rl_port_event(dev, IB_EVENT_DEVICE_FATAL);
 		fail_dependants(dev, &(struct victim){ .event = event });
+		break;
+	case RXE_LIKE_EVENT_DEVICE_REMOVAL:
+		rl_link_remove(dev);
 		break;
 	default:
 		return fail_object(dev, info, event);

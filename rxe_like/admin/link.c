@@ -219,6 +219,13 @@ static void fail_kernel_qps(struct rl_dev *dev)
 	rcu_read_unlock();
 }
 
+/* The device goes later, once the caller has put its reference. */
+void rl_link_remove(struct rl_dev *dev)
+{
+	fail_kernel_qps(dev);
+	ib_unregister_device_queued(&dev->ibdev);
+}
+
 static int rl_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
@@ -232,8 +239,7 @@ static int rl_netdev_event(struct notifier_block *block, unsigned long event, vo
 		return NOTIFY_DONE;
 	/* A netdev is also unregistered when it moves to another namespace. */
 	if (event == NETDEV_UNREGISTER) {
-		fail_kernel_qps(to_rl_dev(ibdev));
-		ib_unregister_device_queued(ibdev);
+		rl_link_remove(to_rl_dev(ibdev));
 	} else if (event == NETDEV_CHANGENAME) {
 		rl_parent_link_netdev(to_rl_dev(ibdev));
 	} else {

@@ -29,13 +29,13 @@ void rl_faults_destroy(struct rl_faults *faults)
 static void publish_failing_verbs(struct rl_faults *faults)
 {
 	struct rl_rule *rule;
-	u32 verbs = 0;
+	u64 verbs = 0;
 
 	BUILD_BUG_ON(BITS_PER_TYPE(verbs) < RXE_LIKE_VERB_END);
 	lockdep_assert_held(&faults->lock);
 
 	list_for_each_entry(rule, &faults->rules, link)
-		verbs |= BIT(rule->fault.verb);
+		verbs |= BIT_ULL(rule->fault.verb);
 	WRITE_ONCE(faults->status->failing_verbs, verbs);
 }
 

@@ -231,7 +231,7 @@ struct rxe_like_context_resp {
 };
 
 struct rxe_like_device_status {
-	__u32 failing_verbs;		/* a bit for each enum rxe_like_verb that has a rule */
+	__aligned_u64 failing_verbs;	/* a bit for each enum rxe_like_verb that has a rule */
 };
 
 /* The start of a send queue's mapping, where struct rxe_queue_buf has padding. */

@@ -209,7 +209,26 @@ enum rxe_like_op {
 	X(POST_RECV, "post_recv")								\
 	X(POST_SRQ_RECV, "post_srq_recv")							\
 	X(POLL_CQ, "poll_cq")									\
-	X(REQ_NOTIFY_CQ, "req_notify_cq")
+	X(REQ_NOTIFY_CQ, "req_notify_cq")							\
+	X(QUERY_DEVICE, "query_device")								\
+	X(QUERY_PORT, "query_port")								\
+	/* These too, if the rule was there when the program listed or opened its devices */	\
+	X(QUERY_GID, "query_gid")								\
+	X(CREATE_COMP_CHANNEL, "create_comp_channel")						\
+	X(GET_CQ_EVENT, "get_cq_event")								\
+	X(RDMA_CREATE_ID, "rdma_create_id")							\
+	X(RDMA_BIND_ADDR, "rdma_bind_addr")							\
+	X(RDMA_LISTEN, "rdma_listen")								\
+	X(RDMA_RESOLVE_ADDR, "rdma_resolve_addr")						\
+	X(RDMA_RESOLVE_ROUTE, "rdma_resolve_route")						\
+	X(RDMA_CONNECT, "rdma_connect")								\
+	X(RDMA_ACCEPT, "rdma_accept")								\
+	X(RDMA_JOIN_MULTICAST, "rdma_join_multicast")						\
+	X(CM_ADDR_ERROR, "cm_addr_error")							\
+	X(CM_ROUTE_ERROR, "cm_route_error")							\
+	/* These spoil a message of the connection manager, for any consumer */			\
+	X(CM_REJECTED, "cm_rejected")								\
+	X(CM_UNREACHABLE, "cm_unreachable")
 
 #define RXE_LIKE_VERB_ENUM(id, name) RXE_LIKE_VERB_##id,
 
@@ -227,7 +246,8 @@ enum rxe_like_verb {
 	X(QP_FATAL, "qp_fatal")		/* needs QPN */					\
 	X(CQ_FATAL, "cq_fatal")		/* needs CQN, or a QPN for its send CQ */	\
 	X(SRQ_FATAL, "srq_fatal")	/* needs the QPN of a QP that uses the SRQ */	\
-	X(DEVICE_FATAL, "device_fatal")	/* every QP but QP 1 goes to error */
+	X(DEVICE_FATAL, "device_fatal")	/* every QP but QP 1 goes to error */	\
+	X(DEVICE_REMOVAL, "device_removal")
 
 #define RXE_LIKE_EVENT_ENUM(id, name) RXE_LIKE_EVENT_##id,
 

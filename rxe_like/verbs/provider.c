@@ -177,7 +177,7 @@ static int UVERBS_HANDLER(RXE_LIKE_METHOD_ASK_RULES)(struct uverbs_attr_bundle *
 	if (IS_ERR(ibuc))
 		return PTR_ERR(ibuc);
 	if (uverbs_copy_from(&verb, attrs, RXE_LIKE_ATTR_VERB) ||
-	    verb < RXE_LIKE_VERB_POST_SEND || verb > RXE_LIKE_VERB_REQ_NOTIFY_CQ)
+	    verb < RXE_LIKE_VERB_POST_SEND || verb > RXE_LIKE_VERB_CM_ROUTE_ERROR)
 		return -EINVAL;
 
 	dev = to_rl_dev(ibuc->device);

@@ -87,9 +87,17 @@ static ssize_t provider_abi_show(struct device *device, struct device_attribute 
 }
 static DEVICE_ATTR_RO(provider_abi);
 
+/* The provider needs this before it has opened the device. */
+static ssize_t failing_verbs_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llx\n", READ_ONCE(dev_of(device)->faults.status->failing_verbs));
+}
+static DEVICE_ATTR_RO(failing_verbs);
+
 static struct attribute *attributes[] = {
 	&dev_attr_batch.attr,
 	&dev_attr_board_id.attr,
+	&dev_attr_failing_verbs.attr,
 	&dev_attr_hca_type.attr,
 	&dev_attr_hw_rev.attr,
 	&dev_attr_loopback.attr,

@@ -99,6 +99,7 @@ rl_err_t rl_provider_import(struct ib_ucontext *ibuc, struct uverbs_attr_bundle 
 struct rxe_like_dm_info rl_dm_describe(struct ib_dm *ibdm);
 int rl_provider_map_status(struct rl_dev *dev, struct vm_area_struct *vma);
 u32 rl_ah_number(struct ib_ah *ibah);
+void rl_spoil_cm_message(struct rl_dev *dev, const struct ib_send_wr *wr);
 void rl_qp_clean_cqs(struct rl_qp *qp);
 void rl_verbs_setup(struct rl_dev *dev);
 void rl_describe_device(struct rl_dev *dev, struct ib_device_attr *attr);

@@ -20,7 +20,8 @@ HEADERS := $(wildcard infiniband/*.h) $(patsubst %,$(UAPI)/rxe_like_%.h,abi atom
 EXP := rxe_like_exp/infiniband
 # The checker is linked into the provider. Only its interceptors are a library of their own.
 CHECKER := $(patsubst ../%,%,$(wildcard ../checker/*.c))
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %/interpose.c,$(wildcard *.c) $(CHECKER)))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %/interpose.c,$(wildcard *.c faults/*.c) \
+	$(CHECKER)))
 vpath checker/%.c ..
 
 LIB_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -iquote .. -I$(UAPI) -fPIC -pthread \
@@ -77,6 +78,6 @@ install: all
 	install -p -D -m 644 -t '$(DESTDIR)$(MANDIR)/man7' man/*.7
 
 clean:
-	$(RM) -r $(O)/*.[od] $(O)/checker $(O)/librxe_like*.so* $(O)/libibverbs
+	$(RM) -r $(O)/*.[od] $(O)/checker $(O)/faults $(O)/librxe_like*.so* $(O)/libibverbs
 
--include $(wildcard $(O)/*.d $(O)/checker/*.d)
+-include $(wildcard $(O)/*.d $(O)/*/*.d)

@@ -8,6 +8,7 @@
 #include "ah.h"
 #include "checker/checker.h"
 #include "cq.h"
+#include "faults/faults.h"
 #include "qp.h"
 #include "srq.h"
 
@@ -102,6 +103,7 @@ static void set_ops(struct ibv_context *ibctx)
 	};
 
 	check_attach(ibctx, &ops);
+	faults_attach(ibctx, &ops);
 	private_set_ops(ibctx, &ops);
 }
 
@@ -146,7 +148,7 @@ struct ibv_context *provider_open(struct ibv_device *device, int cmd_fd, bool im
 
 	if (!ibctx)
 		return NULL;
-	err = join_kernel_context(ibctx, import);
+	err = faults_refuse_open() ?: join_kernel_context(ibctx, import);
 	if (err) {
 		private_free_context(ibctx);
 		return discard(NULL, err);
@@ -183,7 +185,10 @@ static bool speaks_our_abi(const char *sysfs_path)
 
 bool provider_claims(const char *sysfs_path)
 {
-	return speaks_our_abi(sysfs_path) && !stock_is_chosen();
+	if (!speaks_our_abi(sysfs_path) || stock_is_chosen())
+		return false;
+	faults_meet_device(sysfs_path);
+	return true;
 }
 
 /* Why programs get the stock provider on an rxe_like device, or NULL if they get this one. */

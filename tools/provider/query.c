@@ -37,7 +37,8 @@ int device_query(struct ibv_context *ibctx, const struct ibv_query_device_ex_inp
 	uint64_t version;
 	int err;
 
-	err = cmd.query_device_any(ibctx, input, attr, attr_size, &resp, &resp_size) ?:
+	err = injected_error(ibctx, RXE_LIKE_VERB_QUERY_DEVICE, 0) ?:
+	      cmd.query_device_any(ibctx, input, attr, attr_size, &resp, &resp_size) ?:
 	      call_driver(ibctx, QUERY_DEVICE, ATTR_OUT(RXE_LIKE_ATTR_LIMITS, limits));
 	if (err)
 		return err;
@@ -55,7 +56,8 @@ int port_query(struct ibv_context *ibctx, uint8_t port, struct ibv_port_attr *at
 {
 	REQUEST(query_port) req;
 
-	return cmd.query_port(ibctx, port, attr, &req, sizeof(req));
+	return injected_error(ibctx, RXE_LIKE_VERB_QUERY_PORT, 0) ?:
+	       cmd.query_port(ibctx, port, attr, &req, sizeof(req));
 }
 
 /* As with mlx5, tv_nsec holds the whole count of ticks. */

@@ -20,7 +20,7 @@ int send_report(struct ibv_context *ibctx, struct ibv_qp *qp, int err,
 /* The rules and their counts are in the kernel, since they span processes. */
 int ask_rules(struct ibv_context *ibctx, uint32_t verb, uint32_t handle)
 {
-	static const uint16_t objects[] = {
+	static const uint16_t objects[RXE_LIKE_VERB_END] = {
 		[RXE_LIKE_VERB_POST_SEND]	= RXE_LIKE_ATTR_QP,
 		[RXE_LIKE_VERB_POST_RECV]	= RXE_LIKE_ATTR_QP,
 		[RXE_LIKE_VERB_POST_SRQ_RECV]	= RXE_LIKE_ATTR_SRQ,
@@ -28,9 +28,14 @@ int ask_rules(struct ibv_context *ibctx, uint32_t verb, uint32_t handle)
 		[RXE_LIKE_VERB_REQ_NOTIFY_CQ]	= RXE_LIKE_ATTR_CQ,
 	};
 	uint32_t error = 0;
+	struct ib_uverbs_attr attrs[] = {
+		attr_in(RXE_LIKE_ATTR_VERB, &verb, sizeof(verb)),
+		ATTR_OUT(RXE_LIKE_ATTR_ERROR, error),
+		{ .attr_id = objects[verb], .data = handle },
+	};
 
-	call_driver(ibctx, ASK_RULES, attr_in(RXE_LIKE_ATTR_VERB, &verb, sizeof(verb)),
-		    ATTR_OUT(RXE_LIKE_ATTR_ERROR, error), { objects[verb], .data = handle });
+	call_method(ibctx, UVERBS_OBJECT_DEVICE, RXE_LIKE_METHOD_ASK_RULES, attrs,
+		    ARRAY_SIZE(attrs) - !objects[verb]);
 	if (error)
 		errno = error;
 	return error;

@@ -28,10 +28,10 @@ static inline bool first_time(bool *told)
 
 static inline bool has_rules(struct ibv_context *ibctx, enum rxe_like_verb verb)
 {
-	return load_relaxed(&to_context(ibctx)->status->failing_verbs) & 1U << verb;
+	return load_relaxed(&to_context(ibctx)->status->failing_verbs) & 1ULL << verb;
 }
 
-/* The error with which a fault rule fails this call on the object @handle, or 0. */
+/* The error with which a fault rule fails this call on the object @handle, if it has one, or 0. */
 static inline int injected_error(struct ibv_context *ibctx, enum rxe_like_verb verb,
 				 uint32_t handle)
 {

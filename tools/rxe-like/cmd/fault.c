@@ -25,10 +25,12 @@
 #define REQUESTS	(ON_WIRE | OP(LOCAL))
 #define PACKETS		(ON_WIRE | OP(READ_RESPONSE) | OP(ACK) | OP(ATOMIC_ACK) | OP(CNP))
 
-#define VERB(name)	BIT(RXE_LIKE_VERB_##name)
+#define VERB(name)	(1ULL << RXE_LIKE_VERB_##name)
 #define QP_VERBS	(VERB(MODIFY_QP) | VERB(QUERY_QP) | VERB(ATTACH_MCAST) | VERB(POST_SEND) | \
 			 VERB(POST_RECV) | VERB(POST_SRQ_RECV) | VERB(POLL_CQ) | \
 			 VERB(REQ_NOTIFY_CQ))
+
+#define REMOVAL_MS	5000
 
 struct usage {
 	unsigned int allowed;
@@ -148,7 +150,7 @@ static void put_selectors(struct nlmsghdr *message, const struct args *args, uns
 	}
 	if (args->value[OPT_OPCODE])
 		put_opcode(message, args->value[OPT_OPCODE], action, kinds);
-	if (verb && args->value[OPT_QP] && !(QP_VERBS & BIT(name_parse(&verb_names, verb))))
+	if (verb && args->value[OPT_QP] && !(QP_VERBS >> name_parse(&verb_names, verb) & 1))
 		errx(EXIT_USAGE, "--qp goes only with the verbs:%s",
 		     name_choices(&verb_names, QP_VERBS));
 }
@@ -176,6 +178,15 @@ static void fault_add(struct args *args, const char *device)
 		  print_id);
 }
 
+/* The module only starts it. A kernel consumer may take much longer to let go than we wait. */
+static void wait_for_removal(const char *device)
+{
+	const char *path = format("/sys/class/infiniband/%s", device);
+
+	for (int ms = 0; ms < REMOVAL_MS && exists(path); ms++)
+		sleep_us(USEC_PER_MSEC);
+}
+
 static void fault_raise(struct args *args, const char *device)
 {
 	struct request request;
@@ -184,7 +195,10 @@ static void fault_raise(struct args *args, const char *device)
 
 	if (event == RXE_LIKE_EVENT_CQ_FATAL && !args->value[OPT_CQ] == !args->value[OPT_QP])
 		errx(EXIT_USAGE, "cq_fatal needs either --cq or --qp");
-	request_send(message, device_name(device));
+	device = device_name(device);
+	request_send(message, device);
+	if (event == RXE_LIKE_EVENT_DEVICE_REMOVAL)
+		wait_for_removal(device);
 }
 
 static void print_rule(struct json_object *rule)
@@ -269,6 +283,7 @@ const struct command fault_command = {
 	"  --count N                      fire at most N times\n"
 	"\n"
 	"Events: port_down port_up gid_change qp_fatal cq_fatal srq_fatal device_fatal\n"
+	"        device_removal\n"
 	"\n"
 	"'add' prints the rule's ID. 'clear' without an ID also undoes port_down.\n"
 	"'rxe-like names KIND' lists each status, verb, opcode and wr_opcode.\n"

@@ -63,7 +63,7 @@ const char *name_choices(const struct names *names, unsigned int mask)
 	const char *choices = "";
 
 	for (size_t value = 0; value < names->count; value++)
-		if (name_of(names, value) && (!mask || mask & BIT(value)))
+		if (name_of(names, value) && (!mask || (value < 32 && mask & BIT(value))))
 			choices = format("%s %s", choices, name_of(names, value));
 	return choices;
 }

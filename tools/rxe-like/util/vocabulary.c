@@ -158,6 +158,9 @@ static const struct alias verb_aliases[] = {
 	{ "alloc_cq", RXE_LIKE_VERB_CREATE_CQ },
 	{ "create_cq_ex", RXE_LIKE_VERB_CREATE_CQ },
 	{ "create_srq_ex", RXE_LIKE_VERB_CREATE_SRQ },
+	{ "query_device_ex", RXE_LIKE_VERB_QUERY_DEVICE },
+	{ "query_gid_ex", RXE_LIKE_VERB_QUERY_GID },
+	{ "rdma_create_qp", RXE_LIKE_VERB_CREATE_QP },
 	{ "create_qp_ex", RXE_LIKE_VERB_CREATE_QP },
 	{}
 };
