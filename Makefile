@@ -33,7 +33,7 @@ all: module tools
 setup-%:
 	@scripts/setup.sh $*
 
-guest-module: setup-build setup-guest
+guest-module: setup-build setup-guest $(if $(filter debug,$(KERNEL)),setup-kernel)
 	+@tools/runner/build-module.sh $(GUEST_KDIR) $(GUEST_BUILD) rxe_like
 
 ifdef KDIR
@@ -81,7 +81,7 @@ install-dissector:
 
 install-runner:
 	install -d '$(SHARE)/rxe_like' '$(DESTDIR)$(PREFIX)/bin'
-	tar -c --mode=go=rX $(RUNNER) | tar -xp --no-same-owner -C '$(SHARE)/rxe_like'
+	tar -c --exclude=__pycache__ --mode=go=rX $(RUNNER) | tar -xp --no-same-owner -C '$(SHARE)/rxe_like'
 	ln -sf $(addprefix ../share/rxe_like/tools/runner/rxe-like-,run on) '$(DESTDIR)$(PREFIX)/bin/'
 	install -Dm644 -t '$(SHARE)/man/man1' tools/runner/rxe-like-run.1
 	ln -sf rxe-like-run.1 '$(SHARE)/man/man1/rxe-like-on.1'

@@ -5,7 +5,7 @@
 #
 # Put something in the cache, unless it is there, and print its directory.
 #
-#   kernel KERNEL   a guest's kernel; tools/runner/kernel.sh says how to add one
+#   kernel KERNEL   a guest's kernel; tools/runner/host/kernel.py says how to add one
 #   default-kernel  print only the name of the kernel that suits this machine
 #   kselftest       the kselftest framework and checkpatch.pl, laid out as in a kernel tree
 #   source          the whole source of Linux
@@ -35,8 +35,8 @@ unpack_source()
 }
 
 case ${1:-}:${LINUX_SOURCE:+given} in
-kernel:*) kernel_dir "${2:-}" ;;
-default-kernel:*) default_kernel ;;
+kernel:*) exec "$RUNNER/cached" kernel "${2:-}" ;;
+default-kernel:*) exec "$RUNNER/default-kernel.sh" ;;
 kselftest:given | source:given)
 	[[ -f $LINUX_SOURCE/tools/testing/selftests/lib.mk ]] ||
 		die "LINUX_SOURCE: '$LINUX_SOURCE' is no kernel source tree"

@@ -28,13 +28,13 @@ parse_option()
 }
 
 # The chroot follows this machine's policy on the age of an archive, and starts no service.
+# make_root CODENAME DIR
 make_root()
 {
-	"$SCRIPTS/setup.sh" suite &&
-		mmdebstrap --variant=apt --include=make --dpkgopt=force-unsafe-io \
-			--aptopt="$(apt-config dump Acquire::Check-Valid-Until);" \
-			"${CODENAME[$suite]}" "$1" &&
-		install /dev/stdin "$1/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
+	"$SCRIPTS/setup.sh" suite
+	mmdebstrap --variant=apt --include=make --dpkgopt=force-unsafe-io \
+		--aptopt="$(apt-config dump Acquire::Check-Valid-Until);" "$1" "$2"
+	install /dev/stdin "$2/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
 }
 
 # enter UID COMMAND...
@@ -80,7 +80,7 @@ parse_options "$@"
 suite=${command[0]}
 [[ -v CODENAME[$suite] ]] || die "no suite '$suite'; choose from: 12 13 sid"
 ((EUID == 0)) || die "a chroot needs root"
-root=$(cached "roots/$suite" "Making a root of Debian $suite" make_root)
+root=$(cached "roots/$suite" "Making a root of Debian $suite" make_root "${CODENAME[$suite]}")
 add_tester
 enter 0 "$SCRIPTS/setup.sh" build guest test </dev/null
 [[ ! $without_apt ]] || remove_apt

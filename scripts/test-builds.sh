@@ -35,7 +35,7 @@ compile()
 {
 	local kdir name
 
-	name=$1-$(digest <<<"$source $*")
+	name=$1-$(sha256sum <<<"$source $*" | cut -c-16)
 	kdir=$(cached "headers/$name" "Preparing headers for $1" prepare "${@:2}")
 	"$RUNNER/build-module.sh" "$kdir" "$build/$name" rxe_like -s CC="$2" W=1 KCFLAGS=-Werror \
 		KBUILD_MODPOST_WARN=1 2>&1 |

@@ -3,14 +3,13 @@
 #
 # Usage: apt-kernel.sh DIR SERIES FLAVOUR...
 #
-# Unpack a kernel and its headers from apt's archives into DIR, in the layout that kernel.sh
+# Unpack a kernel and its headers from apt's archives into DIR, in the layout that host/kernel.py
 # describes. It takes the first package linux-image-FLAVOUR that is of SERIES, such as 6.12.
 # An empty SERIES matches any.
 
 set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 . "$RUNNER/apt.sh"
-. "$RUNNER/kernel.sh"
 
 # Drivers for hardware that no guest has. Leaving them out saves most of the unpacking.
 UNUSED=(sound drivers/{ata,bluetooth,comedi,gpu,hid,hwmon,iio,infiniband/hw,input,isdn,media}
@@ -29,22 +28,25 @@ choose_release()
 }
 
 # parts_of PACKAGE...: their dependencies that belong to one kernel version, and theirs in turn.
-# Each distribution and release splits a kernel into packages in its own way.
+# Each distribution and release splits a kernel in its own way, and the parts may form a circle.
 parts_of()
 {
-	local parts
+	local known=- parts=
 
-	mapfile -t parts < <(dependencies_of "$@" | grep -E '^linux-.*[0-9]\.[0-9]' | sort -u)
-	((${#parts[@]})) || return 0
-	printf '%s\n' "${parts[@]}"
-	parts_of "${parts[@]}"
+	while [[ $parts != "$known" ]]; do
+		known=$parts
+		# shellcheck disable=SC2086
+		parts=$({ echo "$known"; dependencies_of "$@" $known || true; } |
+			grep -E '^linux-.*[0-9]\.[0-9]' | sort -u)
+	done
+	echo "$parts"
 }
 
 unpack_packages()
 {
 	local package packages jobs=() job
 
-	mapfile -t packages < <(parts_of "$meta" "linux-headers-$release" | sort -u)
+	mapfile -t packages < <(parts_of "$meta" "linux-headers-$release")
 	private_apt get download "linux-headers-$release" "${packages[@]}"
 	mkdir -p usr/lib
 	ln -s usr/lib lib
@@ -90,5 +92,5 @@ unpack_packages
 prepare_headers
 image=boot/vmlinuz-$release
 [[ -f $image ]] || image=lib/modules/$release/vmlinuz
-install_image "$PWD/$image" "$PWD"
+ln -s "$image" vmlinuz
 expand_modules

@@ -136,22 +136,6 @@ start_host()
 	[[ $reply == ready ]]
 }
 
-# Open MPI starts its daemons through "rxe-like on". Left alone, it would use TCP between the
-# hosts, because it trusts UCX only on NVIDIA's devices. The user's --env takes precedence.
-configure_mpi()
-{
-	local setting
-
-	for setting in "OMPI_MCA_plm_rsh_agent=rxe-like-on --shell" \
-		"PRTE_MCA_plm_ssh_agent=rxe-like-on --shell" \
-		{OMPI_MCA_orte,PRTE_MCA_prte}"_default_hostfile=$HOSTS/mpi" \
-		OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_{tls,devices}=any UCX_TLS=^tcp \
-		OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}=1 \
-		OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1; do
-		[[ -v ${setting%%=*} ]] || export "${setting?}"
-	done
-}
-
 # $hosts hosts on a bridge. Host 0 has the initial namespaces, which kernel consumers need.
 make_cluster()
 {
@@ -178,7 +162,6 @@ make_cluster()
 	done
 	nsenter "--net=$SWITCH" ip -batch - <<<"$ports"
 	add_names <"$HOSTS/names"
-	configure_mpi
 	wait_for port_is_active rl0
 	wait_for nsenter "--net=$SWITCH" bash -c '! bridge link | grep -qv "state forwarding"'
 }

@@ -1,7 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash disable=SC2154
 #
-# Part of run.sh: what the user is told once the command has ended or timed out.
+# Part of run.sh: gather what the user is told once the command has ended or timed out. Each report
+# is a file in $REPORTS, which supervise sends to host/report.py:
+#
+#   why.DEVICE      its failures, as JSON, unless the command passed
+#   rules           a line for each --fault: its ID and its words
+#   faults.DEVICE   its rules, as JSON, if there was a --fault
+#   crash.PID       a note on that process
+#   stacks, devices notes on the threads and on the QPs, at a timeout
+#   files           notes on what the command wrote
+#   error           why the run has failed, whatever the command's status
 
 FILES_NAMED=10
 
@@ -16,20 +25,21 @@ save_core()
 {
 	local name=${*:3} file
 
-	[[ $1 != 0 ]] || return 0
 	file=$core_dir/core.${name//[^[:alnum:]_.-]/_}.$2
-	if [[ ! $core_dir ]]; then
+	if [[ $1 == 0 ]]; then
+		note "$name crashed"
+	elif [[ ! $core_dir ]]; then
 		note "$name crashed; --output DIR would keep its core file"
 	elif (umask 077 && cp --sparse=always --backup=numbered /dev/stdin "$file"); then
 		note "$name crashed; its core file is $file"
-	fi >>"$OURS/crashes" 2>&1
+	fi >>"$REPORTS/crash.$2" 2>&1
 }
 
 # write_script FILE CODE: a script that has our functions and settings.
 write_script()
 {
 	{
-		declare -p OURS FILES_NAMED PATH LD_LIBRARY_PATH hosts core_dir
+		declare -p OURS REPORTS FILES_NAMED PATH LD_LIBRARY_PATH hosts core_dir
 		declare -f
 		echo "$2"
 	} >"$1"
@@ -37,7 +47,7 @@ write_script()
 
 prepare_reports()
 {
-	write_script "$OURS/on-timeout" 'explain_failures; show_devices; report_files'
+	write_script "$OURS/on-timeout" report_timeout
 	write_script "$OURS/on-crash" 'save_core "$@"'
 	echo "|/bin/bash $OURS/on-crash %c %p %e" >/proc/sys/kernel/core_pattern
 	# With a limit set, a crashed process waits until its core is saved.
@@ -60,16 +70,13 @@ each_device()
 
 explain_device()
 {
-	local why
-
-	why=$(on_host "$1" rxe-like why "$2" 2>/dev/null) && [[ $why ]] || return 0
-	note "the failures that $2 recorded:"
-	echo "$why"
+	on_host "$1" rxe-like why "$2" --json >"$REPORTS/why.$2"
 }
 
-explain_failures()
+count_faults()
 {
-	each_device explain_device
+	[[ $(<"$REPORTS/rules") != *" $2 "* ]] ||
+		on_host "$1" rxe-like fault show "$2" --json >"$REPORTS/faults.$2"
 }
 
 show_device()
@@ -78,35 +85,35 @@ show_device()
 	on_host "$1" rxe-like fault show "$2"
 }
 
-show_devices()
-{
-	note "the devices, their QPs and their rules at the timeout:"
-	each_device show_device
-}
-
-# report_unfired 'HOST_NUMBER ID DEVICE WORD...'...: a rule that has been cleared is left out.
-report_unfired()
-{
-	local rule n id device words
-
-	for rule; do
-		read -r n id device words <<<"$rule"
-		[[ $'\n'$(on_host "$n" rxe-like fault show "$device" 2>/dev/null) =~ \
-			$'\n'$id:[^$'\n']*\ seen\ ([0-9]+)\ fired\ 0 ]] || continue
-		note "warning: --fault '$device $words' never fired; it selected ${BASH_REMATCH[1]} events"
-	done
-}
-
-report_files()
+name_lost_files()
 {
 	local lost=() more=
 
-	[[ ! -f $OURS/crashes ]] || cat "$OURS/crashes"
 	[[ -d $OURS/written ]] || return 0
-	mapfile -d '' lost < <(find "$OURS/written/" -type f,l -cnewer "$OURS/on-crash" -printf '%P\0' |
-			       sort -z)
+	mapfile -d '' lost < <(find "$OURS/written/" \( -type f -o -type l \) -cnewer "$OURS/on-crash" \
+			       -printf '%P\0' | sort -z)
 	((${#lost[@]})) || return 0
 	((${#lost[@]} <= FILES_NAMED)) || more=" and $((${#lost[@]} - FILES_NAMED)) more"
 	note "written in the guest and now lost:$(printf ' %q' "${lost[@]::FILES_NAMED}")$more"
 	note "--output DIR keeps what is written under DIR, and '--output .' keeps all of these"
+}
+
+# report_ending STATUS
+report_ending()
+{
+	(($1 == 0)) || each_device explain_device
+	[[ ! -e $REPORTS/rules ]] || each_device count_faults
+	name_lost_files >"$REPORTS/files"
+	(($1 == 0 || $(stat -f -c %a "$OURS/layers") > 256)) ||
+		note "the guest has no room for more files; give it more --memory" >>"$REPORTS/files"
+}
+
+report_timeout()
+{
+	each_device explain_device
+	{
+		note "the devices, their QPs and their rules at the timeout:"
+		each_device show_device
+	} >"$REPORTS/devices"
+	name_lost_files >"$REPORTS/files"
 }

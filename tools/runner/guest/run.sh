@@ -1,25 +1,37 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck disable=SC2154
+# shellcheck disable=SC1091,SC2154
 #
-# Usage: run.sh SETTINGS COMMAND [ARG...]
-#
-# The guest's half of "rxe-like run": set up the devices, run COMMAND, and report on it.
-# SETTINGS declares the variables that rxe-like-run passes on.
+# Set up the devices, run the command, and report on it. host/settings.py lists the settings.
 
 set -euo pipefail
-eval "$1"
-shift
-. "${0%/*}/network.sh"
-. "${0%/*}/report.sh"
-
 OURS=/run/guest
-# The user's PATH is for the user's command. Ours may lack the directories that hold ip and rdma.
-user_path=$PATH
-PATH=$bin:/usr/sbin:/usr/bin:/sbin:/bin
+REPORTS=$OURS/reports
+. "$OURS/run/settings"
+export PATH=${bin:+$bin:}/usr/sbin:/usr/bin:/sbin:/bin LD_LIBRARY_PATH=$libdir
 
-# The host, the ID and the words of each rule that --fault has added.
-rules=()
+# step WHAT COMMAND...: if COMMAND fails, that is the runner's failure and not the user's command's.
+step()
+{
+	trap 'echo "cannot $what" >>"$REPORTS/error"' EXIT
+	what=$1
+	"${@:2}"
+	trap - EXIT
+}
+
+reserve_huge_pages()
+{
+	echo "$huge_pages" >/proc/sys/vm/nr_hugepages
+	(($(</proc/sys/vm/nr_hugepages) == huge_pages))
+	mkdir /dev/hugepages
+	"$OURS/bin/mount" -t hugetlbfs -o mode=1777 huge /dev/hugepages
+}
+
+# The checkout belongs to the host's user, and git would refuse it to anybody else.
+trust_checkouts()
+{
+	printf '\n[safe]\n\tdirectory = *\n' 2>/dev/null >>/etc/gitconfig || true
+}
 
 add_faults()
 {
@@ -32,7 +44,7 @@ add_faults()
 			n=${BASH_REMATCH[2]} words[0]=rl$n
 		fi
 		id=$(on_host "$n" rxe-like fault add "${words[@]}")
-		rules+=("$n $id ${words[*]}")
+		echo "$id ${words[*]}" >>"$REPORTS/rules"
 	done
 }
 
@@ -50,35 +62,45 @@ start_capture()
 	setsid "${enter[@]}" tcpdump -i "$netdev" -Z root -s 4400 -B 65536 --immediate-mode -U -w - \
 		"$filter" >"$pcap" 2>"$OURS/tcpdump" &
 	tcpdump=$!
-	wait_for grep -qs listening "$OURS/tcpdump"
+	wait_for tcpdump_shows listening "$OURS/tcpdump"
+}
+
+# tcpdump_shows TEXT FILE
+tcpdump_shows()
+{
+	kill -0 "$tcpdump" 2>/dev/null || { cat "$OURS/tcpdump" >&2; exit 1; }
+	grep -qs "$1" "$2"
 }
 
 # tcpdump has written all that it was given once it waits for more.
 finish_capture()
 {
-	wait_for grep -q poll "/proc/$tcpdump/wchan"
+	wait_for tcpdump_shows poll "/proc/$tcpdump/wchan"
 	kill "$tcpdump"
 	wait "$tcpdump"
-	grep '^[1-9].*dropped' "$OURS/tcpdump" >&2
+	grep '^[1-9].*dropped' "$OURS/tcpdump" >&2 || true
 }
 
+step "enter $workdir" cd "$workdir"
+((devices)) || exec "${command[@]}"
+. "${0%/*}/network.sh"
+. "${0%/*}/report.sh"
+
 # The guest ends with this script, so there is nothing to take down.
-trap 'exit 125' EXIT
 ulimit -l unlimited
-if ((hosts)); then make_cluster; else make_pair; fi
-add_faults
-[[ ! $pcap ]] || start_capture
-prepare_reports
-trap - EXIT
+trust_checkouts
+((!huge_pages)) ||
+	step "reserve $huge_pages huge pages; give the guest more --memory" reserve_huge_pages
+if ((hosts)); then step 'make the hosts' make_cluster; else step 'make the devices' make_pair; fi
+step 'add the --fault' add_faults
+[[ ! $pcap ]] || step 'start the --capture' start_capture
+step 'prepare the reports' prepare_reports
 
 # Ctrl-C is for the command. The shell's own report of a signal is left out.
-set +e
 trap : INT QUIT
-{ PATH=$user_path /usr/bin/env -- "$@" 2>&3 3>&-; } 3>&2 2>/dev/null
-status=$?
+status=0
+{ "${command[@]}" 2>&3 3>&-; } 3>&2 2>/dev/null || status=$?
 
-[[ ! $pcap ]] || finish_capture
-((status == 0)) || explain_failures >&2
-report_unfired "${rules[@]}" >&2
-report_files >&2
+report_ending "$status" 2>/dev/null || true
+[[ ! $pcap ]] || step 'finish the --capture' finish_capture
 exit "$status"

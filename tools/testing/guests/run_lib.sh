@@ -17,14 +17,15 @@ run()
 	"${RUN[@]}" "$@"
 }
 
-# expect_status STATUS COMMAND...: its output is left in out and err, without progress reports.
+# expect_status STATUS COMMAND...: its output is left in out and err, without progress reports
+# and the line about emulation.
 expect_status()
 {
 	local status=0
 
 	"${@:2}" >out 2>err || status=$?
 	cat out err
-	sed -Ei '/^(Booting|Indexing) .*\.\.\.( [0-9]+ s)?$/d' err
+	sed -Ei '/^(Booting|Indexing) .*\.\.\.( [0-9]+ s)?$/d; /^rxe-like run: the guest is emulated/d' err
 	expect_eq "$status" "$1" "status of ${*:2}"
 }
 

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""The host's side of "rxe-like run". It needs Python 3.9 and only the standard library.
+
+From the arguments to the guest's first instruction, in order:
+
+  options.py   turns the arguments into a Spec (spec.py), which cli.py hands to run()
+  run.py       is run(), and takes the steps below
+  guest.py     gathers what the guest needs, with the next two
+  kernel.py    finds or fetches the kernel, which image.py unwraps
+  modules.py   builds rxe_like.ko, and lists the modules that the guest loads first
+  settings.py  writes down what the guest is to mount and to run
+  machine.py   chooses KVM or emulation, and describes the computer to QEMU
+  channel.py   adds the devices that carry files and streams
+  boot.py      makes the initramfs, or finds a booted guest to resume
+  qemu.py      starts QEMU, and talks QMP
+
+The guest then runs ../guest/init, supervise and run.sh. Meanwhile channel.py talks to it and
+streams.py relays its input and output. At the end verdict.py makes the Result, and
+report.py puts it into words.
+
+cache.py keeps what is slow to make, and process.py sees that nothing outlives us.
+"""
