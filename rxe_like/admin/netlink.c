@@ -44,13 +44,18 @@ static const struct nla_policy policy[RXE_LIKE_A_MAX + 1] = {
 };
 
 /*
- * Does the request come from @uid? The socket has to be that user's too, because anybody can
- * make a setuid program write to a socket that they read themselves.
+ * Says who asks, without taking references. The rights are those of the socket's opener, because
+ * anybody can make a privileged program write to a socket that they read themselves. Returns
+ * false if that was another user.
  */
-bool rl_nl_comes_from(const struct sk_buff *request, kuid_t uid)
+bool rl_nl_viewer(const struct sk_buff *request, struct rl_owner *viewer)
 {
-	return uid_eq(uid, current_euid()) &&
-	       uid_eq(uid, READ_ONCE(NETLINK_CB(request).sk->sk_uid));
+	const struct socket *socket = NETLINK_CB(request).sk->sk_socket;
+
+	if (!socket || !socket->file)
+		return false;
+	*viewer = (struct rl_owner){ task_tgid(current), socket->file->f_cred };
+	return uid_eq(viewer->cred->euid, current_euid());
 }
 
 /* Does the sender have CAP_NET_ADMIN over the namespace of the device's netdev? */
@@ -132,7 +137,10 @@ int rl_dump_end(struct rl_dump *dump, bool overflowed)
 /* An unprivileged user sees only what belongs to that user. */
 bool rl_dump_may_show(const struct rl_dump *dump, const struct rl_owner *owner)
 {
-	return dump->privileged || (owner->pid && rl_nl_comes_from(dump->cb->skb, owner->uid));
+	struct rl_owner viewer;
+
+	return dump->privileged ||
+	       (rl_nl_viewer(dump->cb->skb, &viewer) && rl_owner_may_see(&viewer, owner));
 }
 
 /* Without an address, @range gets the length 0. */

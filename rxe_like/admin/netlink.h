@@ -41,7 +41,7 @@ static inline int rl_nla_put_u64(struct sk_buff *msg, int type, u64 value)
 int rl_dump_begin(struct rl_dump *dump);
 int rl_dump_end(struct rl_dump *dump, bool overflowed);
 bool rl_dump_may_show(const struct rl_dump *dump, const struct rl_owner *owner);
-bool rl_nl_comes_from(const struct sk_buff *request, kuid_t uid);
+bool rl_nl_viewer(const struct sk_buff *request, struct rl_owner *viewer);
 bool rl_nl_is_privileged(const struct sk_buff *request, struct rl_dev *dev);
 int rl_nl_parse_range(struct genl_info *info, struct rl_range *range);
 bool rl_put_range(struct sk_buff *msg, const struct rl_range *range);

@@ -124,6 +124,7 @@ int rl_nl_dump_qps(struct rl_dump *dump)
 static bool put_key_issuer(struct rl_dump *dump, const struct rl_why *why)
 {
 	bool found = false, full = false;
+	struct rl_owner viewer;
 	struct rl_dev *other;
 	u64 index = 0;
 	kuid_t uid;
@@ -132,7 +133,7 @@ static bool put_key_issuer(struct rl_dump *dump, const struct rl_why *why)
 		return false;
 	while (!found && (other = rl_dev_get_next(sock_net(dump->msg->sk), NULL, index))) {
 		found = other != dump->dev && rl_key_was_issued(other, why->value[0], &uid) &&
-			(rl_nl_comes_from(dump->cb->skb, uid) ||
+			((rl_nl_viewer(dump->cb->skb, &viewer) && uid_eq(viewer.cred->euid, uid)) ||
 			 rl_nl_is_privileged(dump->cb->skb, other));
 		full = found && nla_put_string(dump->msg, RXE_LIKE_A_KEY_DEV, other->ibdev.name);
 		index = other->ibdev.index + 1ULL;

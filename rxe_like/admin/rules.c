@@ -190,6 +190,11 @@ int rl_nl_dump_rules(struct rl_dump *dump)
 	int err = 0;
 
 	while (!err && rl_rule_next(&dump->dev->faults, *dump->cursor, &rule)) {
+		/* These give away the layout of some program's memory. */
+		if (!dump->privileged) {
+			rule.given &= ~BIT_ULL(RXE_LIKE_A_WR_ID);
+			rule.range.length = 0;
+		}
 		err = rl_dump_begin(dump) ?: rl_dump_end(dump, put_rule(dump->msg, &rule));
 		if (!err)
 			*dump->cursor = rule.fault.id;

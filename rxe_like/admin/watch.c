@@ -12,13 +12,14 @@
 int rl_nl_start_watch(struct sk_buff *skb, struct genl_info *info)
 {
 	struct rl_dev *dev = rl_nl_dev(info);
+	struct rl_owner viewer;
 	struct rl_watch *watch;
 	struct rl_range range;
 	int err = rl_nl_parse_range(info, &range);
 
 	if (err)
 		return err;
-	if (!rl_nl_comes_from(skb, current_euid()))
+	if (!rl_nl_viewer(skb, &viewer))
 		return rl_nl_refuse(info, -EPERM, "another user has opened this socket");
 	watch = kvzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
 	if (!watch)
@@ -26,7 +27,8 @@ int rl_nl_start_watch(struct sk_buff *skb, struct genl_info *info)
 	watch->sock = NETLINK_CB(skb).sk;
 	watch->instance = dev->instance;
 	watch->range = range;
-	watch->uid = current_euid();
+	watch->viewer = viewer;
+	rl_owner_hold(&viewer);
 	/* Records show what the memory held, which is more than a capture of packets would. */
 	watch->all_users = rl_nl_is_privileged(skb, dev) && netlink_capable(skb, CAP_SYS_PTRACE);
 	watch->changes_only = nla_get_flag(info->attrs[RXE_LIKE_A_CHANGES]);
@@ -34,7 +36,7 @@ int rl_nl_start_watch(struct sk_buff *skb, struct genl_info *info)
 	err = rl_watch_add(watch);
 	if (!err)
 		return 0;
-	kvfree(watch);
+	rl_watch_free(watch);
 	return err == -EEXIST ? rl_nl_refuse(info, err, "this socket has a watch already") :
 				rl_nl_refuse(info, err, "too many watches are running; end one");
 }
@@ -114,4 +116,5 @@ void rl_nl_watches_exit(void)
 {
 	netlink_unregister_notifier(&release_notifier);
 	rl_watches_remove(true);
+	rcu_barrier();
 }

@@ -10,7 +10,7 @@
 /* All zero for a kernel consumer. */
 struct rl_owner {
 	struct pid *pid;
-	kuid_t uid;
+	const struct cred *cred;
 	char comm[TASK_COMM_LEN];
 };
 
@@ -20,13 +20,22 @@ static inline void rl_owner_get_caller(struct rl_owner *owner)
 	if (!in_task() || (current->flags & PF_KTHREAD))
 		return;
 	owner->pid = get_pid(task_tgid(current));
-	owner->uid = current_euid();
+	owner->cred = get_current_cred();
 	strscpy(owner->comm, current->comm, sizeof(owner->comm));
 }
 
-static inline void rl_owner_put(struct rl_owner *owner)
+static inline void rl_owner_hold(const struct rl_owner *owner)
+{
+	get_pid(owner->pid);
+	get_cred(owner->cred);
+}
+
+static inline void rl_owner_put(const struct rl_owner *owner)
 {
 	put_pid(owner->pid);
+	put_cred(owner->cred);
 }
+
+bool rl_owner_may_see(const struct rl_owner *viewer, const struct rl_owner *owner);
 
 #endif /* RL_CORE_OWNER_H */

@@ -37,10 +37,21 @@ static int check_room(const struct rl_watch *new)
 	if (watch_of(new->sock))
 		return -EEXIST;
 	list_for_each_entry(watch, &watches, link)
-		same_user += uid_eq(watch->uid, new->uid);
+		same_user += uid_eq(watch->viewer.cred->euid, new->viewer.cred->euid);
 	if (same_user >= RXE_LIKE_MAX_WATCHES)
 		return -ENOSPC;
 	return new->all_users || rl_watch_count < MAX_UNPRIVILEGED ? 0 : -ENOSPC;
+}
+
+void rl_watch_free(struct rl_watch *watch)
+{
+	rl_owner_put(&watch->viewer);
+	kvfree(watch);
+}
+
+static void watch_free_rcu(struct rcu_head *rcu)
+{
+	rl_watch_free(container_of(rcu, struct rl_watch, rcu));
 }
 
 /* If this succeeds, it takes over @watch, which comes from kvzalloc(). */
@@ -70,21 +81,23 @@ void rl_watches_remove(bool all)
 			continue;
 		list_del_rcu(&watch->link);
 		WRITE_ONCE(rl_watch_count, rl_watch_count - 1);
-		kvfree_rcu(watch, rcu);
+		call_rcu(&watch->rcu, watch_free_rcu);
 	}
 	spin_unlock_bh(&rl_watch_lock);
 }
 
-static bool watch_selects(const struct rl_watch *watch, const struct rl_dev *dev, kuid_t owner,
+static bool watch_selects(const struct rl_watch *watch, const struct rl_dev *dev,
+			  const struct rl_owner *owner,
 			  const struct rl_range *range)
 {
 	return watch->instance == dev->instance &&
-	       (watch->all_users || uid_eq(watch->uid, owner)) &&
+	       (watch->all_users || rl_owner_may_see(&watch->viewer, owner)) &&
 	       (!watch->range.length || rl_ranges_overlap(&watch->range, range));
 }
 
 /* Does anybody watch this @range of memory that @owner has registered? Needs RCU. */
-bool rl_is_watched(const struct rl_dev *dev, kuid_t owner, const struct rl_range *range)
+bool rl_is_watched(const struct rl_dev *dev, const struct rl_owner *owner,
+		   const struct rl_range *range)
 {
 	const struct rl_watch *watch;
 
@@ -143,14 +156,15 @@ static void keep_access(struct rl_watch *watch, const struct rl_access *access)
 /**
  * rl_watch_record() - tell the watches of an access
  * @dev: the device that executes it
- * @owner: the user who has registered the memory
+ * @owner: who has registered the memory
  * @access: the access; its length is not 0
  * @old: what its range holds before
  * @new: what its range holds afterwards
  *
  * Context: rl_watch_lock.
  */
-void rl_watch_record(const struct rl_dev *dev, kuid_t owner, struct rl_access *access,
+void rl_watch_record(const struct rl_dev *dev, const struct rl_owner *owner,
+		     struct rl_access *access,
 		     const void *old, const void *new)
 {
 	struct rl_watch *watch;

@@ -41,7 +41,7 @@ struct rl_watch {
 	/* What it selects. */
 	u64 instance;		/* of the device */
 	struct rl_range range;
-	kuid_t uid;
+	struct rl_owner viewer;
 	bool all_users;
 	bool changes_only;
 
@@ -59,10 +59,13 @@ static inline bool rl_watches_exist(void)
 	return unlikely(READ_ONCE(rl_watch_count));
 }
 
+void rl_watch_free(struct rl_watch *watch);
 int rl_watch_add(struct rl_watch *watch);
 void rl_watches_remove(bool all);
-bool rl_is_watched(const struct rl_dev *dev, kuid_t owner, const struct rl_range *range);
-void rl_watch_record(const struct rl_dev *dev, kuid_t owner, struct rl_access *access,
+bool rl_is_watched(const struct rl_dev *dev, const struct rl_owner *owner,
+		   const struct rl_range *range);
+void rl_watch_record(const struct rl_dev *dev, const struct rl_owner *owner,
+		     struct rl_access *access,
 		     const void *old, const void *new);
 int rl_watch_take(const struct rl_dev *dev, const struct sock *sock,
 		  struct rl_watch_record *record);

@@ -92,7 +92,7 @@ void rl_log_add_hit(struct rl_dev *dev, const struct rl_subject *subject, const 
 
 	spin_lock_irqsave(&log->lock, flags);
 	record = record_for(log, subject, why);
-	get_pid(subject->owner.pid);
+	rl_owner_hold(&subject->owner);
 	rl_owner_put(&record->subject.owner);
 	record->subject = *subject;
 	record->why = *why;
@@ -132,7 +132,7 @@ bool rl_log_next(struct rl_log *log, u64 after, struct rl_record *copy)
 		found = record->seq > after;
 		if (found) {
 			*copy = *record;
-			get_pid(copy->subject.owner.pid);
+			rl_owner_hold(&copy->subject.owner);
 			break;
 		}
 	}

@@ -51,7 +51,9 @@ void rl_key_init(struct rl_key *key, struct ib_pd *pd, enum rl_key_type type)
 	spin_lock_init(&key->lock);
 	key->type = type;
 	key->pd = pd;
-	key->uid = rdma_is_kernel_res(&pd->res) ? INVALID_UID : current_euid();
+	if (!rdma_is_kernel_res(&pd->res))
+		rl_owner_get_caller(&key->owner);
+	key->uid = key->owner.cred ? key->owner.cred->euid : INVALID_UID;
 }
 
 /* Gives @key a random value and enters it in the table, as FREE. May sleep. */

@@ -53,7 +53,8 @@ struct rl_key {
 	spinlock_t lock;	/* the state; inside a QP's lock, a window's outside its region's */
 	const struct ib_pd *pd;	/* only ever compared */
 	unsigned int windows;	/* bound to this region */
-	kuid_t uid;		/* of its creator; invalid for a kernel consumer */
+	struct rl_owner owner;	/* its creator; whoever frees the key puts it */
+	kuid_t uid;		/* the owner's, which can be read under RCU; or invalid */
 
 	/* What it grants. */
 	u32 value;

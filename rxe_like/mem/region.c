@@ -39,6 +39,7 @@ static void mr_free(struct rl_mr *mr)
 		ib_umem_release(mr->umem);
 		kvfree(mr->pages);
 	}
+	rl_owner_put(&mr->key.owner);
 	kfree_rcu(mr, rcu);
 }
 
@@ -129,10 +130,10 @@ static rl_err_t mr_use_one_piece(struct rl_mr *mr, struct rl_dev *dev, void *dat
 	return err;
 }
 
-/* The range must not be empty, nor wrap around. */
-static rl_err_t check_binding(struct ib_pd *pd, const struct rl_binding *binding)
+/* The range must have at least @least bytes, and must not wrap around. */
+static rl_err_t check_binding(struct ib_pd *pd, const struct rl_binding *binding, u64 least)
 {
-	return rl_check_range(to_rl_dev(pd->device), RXE_LIKE_ARG_LENGTH, binding->length, 1,
+	return rl_check_range(to_rl_dev(pd->device), RXE_LIKE_ARG_LENGTH, binding->length, least,
 			      binding->addr ? -binding->addr : U64_MAX);
 }
 
@@ -142,7 +143,7 @@ static rl_err_t mr_alloc_user(struct ib_pd *pd, u64 start, const struct rl_bindi
 	bool on_demand = binding->access & IB_ACCESS_ON_DEMAND;
 	rl_err_t err;
 
-	err = check_binding(pd, binding) ?:
+	err = check_binding(pd, binding, 0) ?:
 	      mr_alloc(pd, on_demand ? RL_MR_ON_DEMAND : RL_MR_PINNED, mr);
 	if (!err)
 		(*mr)->start = start;
@@ -152,6 +153,9 @@ static rl_err_t mr_alloc_user(struct ib_pd *pd, u64 start, const struct rl_bindi
 static rl_err_t mr_get_user_memory(struct rl_mr *mr, struct rl_dev *dev,
 				   const struct rl_binding *binding)
 {
+	/* An empty region has no memory, and serves only requests of 0 bytes. */
+	if (!binding->length)
+		return 0;
 	return (mr->backing == RL_MR_ON_DEMAND ? mr_mirror : mr_pin)(mr, dev, mr->start,
 								     binding->length,
 								     binding->access);
@@ -180,14 +184,16 @@ rl_err_t rl_mr_create_user(struct ib_pd *pd, u64 start, struct rl_binding *bindi
 /* Processes can share a context, so a pinned or on-demand region may be of another's memory. */
 bool rl_mr_is_callers(const struct rl_mr *mr)
 {
-	return (mr->odp ? rl_odp_mm(mr->odp) : mr->umem->owning_mm) == current->mm;
+	if (mr->odp)
+		return rl_odp_mm(mr->odp) == current->mm;
+	return !mr->umem || mr->umem->owning_mm == current->mm;
 }
 
 /* Pages that were pinned for reading may be shared with other processes, or be the zero page. */
 static bool memory_still_serves(const struct rl_mr *old, const struct rl_mr *mr, u32 access)
 {
 	return mr->backing == old->backing &&
-	       (old->odp || old->umem->writable || !ib_access_writable(access));
+	       (!old->umem || old->umem->writable || !ib_access_writable(access));
 }
 
 /**
@@ -249,7 +255,7 @@ rl_err_t rl_mr_create_dmabuf(struct ib_pd *pd, int fd, u64 offset, struct rl_bin
 	struct rl_mr *mr;
 	rl_err_t err;
 
-	err = check_binding(pd, binding) ?: mr_alloc(pd, RL_MR_DMABUF, &mr);
+	err = check_binding(pd, binding, 1) ?: mr_alloc(pd, RL_MR_DMABUF, &mr);
 	if (err)
 		return err;
 	err = rl_dmabuf_open(dev, fd, ib_access_writable(binding->access), &mr->dmabuf) ?:

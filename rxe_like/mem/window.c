@@ -8,6 +8,12 @@
 /* Programs often pass their region's flags, so local write is accepted and ignored. */
 #define WINDOW_ACCESS (RL_ACCESS_GRANTED | IB_ZERO_BASED | IB_ACCESS_LOCAL_WRITE)
 
+static void window_free(struct rl_window *window)
+{
+	rl_owner_put(&window->key.owner);
+	kfree_rcu(window, rcu);
+}
+
 rl_err_t rl_window_create(struct ib_pd *pd, enum ib_mw_type type, struct rl_window **result)
 {
 	struct rl_window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
@@ -18,7 +24,7 @@ rl_err_t rl_window_create(struct ib_pd *pd, enum ib_mw_type type, struct rl_wind
 	err = rl_key_add(&window->key, pd,
 			 type == IB_MW_TYPE_1 ? RL_KEY_WINDOW_1 : RL_KEY_WINDOW_2);
 	if (err)
-		kfree(window);
+		window_free(window);
 	else
 		*result = window;
 	return err;
@@ -27,7 +33,7 @@ rl_err_t rl_window_create(struct ib_pd *pd, enum ib_mw_type type, struct rl_wind
 void rl_window_destroy(struct rl_dev *dev, struct rl_window *window)
 {
 	rl_key_remove(dev, &window->key);
-	kfree_rcu(window, rcu);
+	window_free(window);
 }
 
 static bool may_bind(const struct rl_key *key, u32 rkey, const struct rl_binding *binding,

@@ -34,12 +34,12 @@ u64 rl_watched_atomic(const struct rl_qp *qp, const struct rl_key *key, u64 *wor
 
 	access.range = (struct rl_range){ pkt->va, sizeof(*word) };
 	access.atomic = pkt->atomic;
-	if (!rl_is_watched(qp->dev, key->uid, &access.range))
+	if (!rl_is_watched(qp->dev, &key->owner, &access.range))
 		return rl_apply_atomic(key, word, pkt);
 	spin_lock(&rl_watch_lock);
 	old = rl_apply_atomic(key, word, pkt);
 	new = rl_atomic_result(old, pkt);
-	rl_watch_record(qp->dev, key->uid, &access, &old, &new);
+	rl_watch_record(qp->dev, &key->owner, &access, &old, &new);
 	spin_unlock(&rl_watch_lock);
 	return old;
 }
@@ -54,7 +54,7 @@ static int write_part(const struct rl_qp *qp, struct rl_access *access, struct r
 	if (err)
 		return err;
 	spin_lock(&rl_watch_lock);
-	rl_watch_record(qp->dev, to->key->uid, access, to->data, buffer);
+	rl_watch_record(qp->dev, &to->key->owner, access, to->data, buffer);
 	err = rl_copy_in(to, buffer, len);
 	spin_unlock(&rl_watch_lock);
 	return err;
@@ -81,7 +81,7 @@ int rl_watched_write(const struct rl_qp *qp, const struct rl_packet *pkt, struct
 
 	if (err || !all.length)
 		return err;
-	if (!rl_is_watched(qp->dev, to->key->uid, &all))
+	if (!rl_is_watched(qp->dev, &to->key->owner, &all))
 		return rl_copy(to, from, all.length);
 	buffer = kmalloc(min(pkt->payload_len, mtu), GFP_ATOMIC | __GFP_NOWARN);
 	if (!buffer)
