@@ -268,14 +268,14 @@ int rl_cursor_word(struct rl_cursor *cursor, u64 **word)
 
 /* Checks a list up front, so that a bad entry stops a message before any of it moves. */
 bool rl_sges_check(const struct rl_key_user *user, const struct rxe_sge *sges, u32 count,
-		   u32 access, struct rl_why *why)
+		   struct rl_why *why)
 {
 	for (; count; count--, sges++) {
 		struct rl_key *key;
 
 		if (!sges->length)
 			continue;
-		key = rl_key_use(user, sges->lkey, sges->addr, sges->length, access, why);
+		key = rl_key_use(user, sges->lkey, sges->addr, sges->length, 0, why);
 		if (!key)
 			return false;
 		rl_key_put(key);

@@ -84,6 +84,6 @@ int rl_copy_in(struct rl_cursor *to, const void *from, u32 len);
 int rl_copy_out(void *to, struct rl_cursor *from, u32 len);
 int rl_cursor_word(struct rl_cursor *cursor, u64 **word);
 bool rl_sges_check(const struct rl_key_user *user, const struct rxe_sge *sges, u32 count,
-		   u32 access, struct rl_why *why);
+		   struct rl_why *why);
 
 #endif /* RL_MEM_CURSOR_H */

@@ -269,15 +269,16 @@ int rl_cq_swap_ring(struct rl_cq *cq, struct rl_cq_ring *ring)
 	return moved ? 0 : -EINVAL;
 }
 
-/* Gathers the entries of @qpn at the start of the @count before @end. Returns their number. */
-static u32 squeeze_out(struct rl_cq *cq, u32 qpn, u32 end, u32 count) __must_hold(&cq->lock)
+/* Gathers a QP's or an SRQ's entries at the start of the @count before @end, and counts them. */
+static u32 squeeze_out(struct rl_cq *cq, u32 qpn, u32 srqn, u32 end, u32 count)
+	__must_hold(&cq->lock)
 {
 	u32 held = end - cq->published, dropped = 0, age;
 
 	for (age = 1; age <= count; age++) {
 		u32 index = end - age;
 
-		if (rl_cq_ring_qpn(&cq->ring, index) == qpn) {
+		if (rl_cq_ring_is_from(&cq->ring, index, qpn, srqn)) {
 			dropped++;
 			cq->published += age <= held;
 		} else if (dropped) {
@@ -289,14 +290,14 @@ static u32 squeeze_out(struct rl_cq *cq, u32 qpn, u32 end, u32 count) __must_hol
 	return dropped;
 }
 
-/* A provider can clean only what it sees, so it gets the QP's entries that a rule holds back. */
-static void release_held(struct rl_cq *cq, u32 qpn)
+/* A provider can clean only what it sees, so it gets those entries that a rule holds back. */
+static void release_held(struct rl_cq *cq, u32 qpn, u32 srqn)
 {
 	u32 first, end;
 
 	begin_rearranging(cq);
 	first = cq->published;
-	end = first + squeeze_out(cq, qpn, cq->produced, cq->produced - first);
+	end = first + squeeze_out(cq, qpn, srqn, cq->produced, cq->produced - first);
 	while (first != end) {
 		u32 step = min_t(u32, end - first, ENTRIES_AT_ONCE);
 
@@ -311,25 +312,26 @@ static void release_held(struct rl_cq *cq, u32 qpn)
  * rl_cq_clean() - remove a QP's entries from a kernel consumer's CQ
  * @cq: the CQ
  * @qpn: a QP that is in RESET, and so adds no more entries
+ * @srqn: if not 0, an XRC SRQ that has been removed, in place of the QP
  *
  * A program's CQ is left alone, because the device cannot know which of its entries the
  * program is reading. Its provider does the cleaning, under the lock that polling takes.
  *
  * Context: may sleep.
  */
-void rl_cq_clean(struct rl_cq *cq, u32 qpn)
+void rl_cq_clean(struct rl_cq *cq, u32 qpn, u32 srqn)
 {
 	u32 unpolled, first, dropped;
 
 	if (cq->ibcq.uobject) {
 		if (READ_ONCE(cq->held) && cq->ring.format == RL_CQ_MTHCA)
-			release_held(cq, qpn);
+			release_held(cq, qpn, srqn);
 		return;
 	}
 	begin_rearranging(cq);
 	unpolled = rl_cq_ring_unpolled(&cq->ring, cq->produced);
 	first = cq->produced - unpolled;
-	for (dropped = squeeze_out(cq, qpn, cq->produced, unpolled); dropped;) {
+	for (dropped = squeeze_out(cq, qpn, srqn, cq->produced, unpolled); dropped;) {
 		u32 step = min_t(u32, dropped, ENTRIES_AT_ONCE);
 
 		rl_cq_ring_retire(&cq->ring, first, first + step);

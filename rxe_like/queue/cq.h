@@ -69,7 +69,7 @@ bool rl_cq_push(struct rl_cq *cq, const struct rl_completion *c, const struct rl
 u32 rl_cq_backlog(struct rl_cq *cq);
 int rl_cq_poll(struct ib_cq *ibcq, int max, struct ib_wc *wc);
 int rl_cq_swap_ring(struct rl_cq *cq, struct rl_cq_ring *ring);
-void rl_cq_clean(struct rl_cq *cq, u32 qpn);
+void rl_cq_clean(struct rl_cq *cq, u32 qpn, u32 srqn);
 void rl_cq_fail(struct rl_cq *cq);
 
 /* notify.c */

@@ -203,11 +203,18 @@ void rl_cq_ring_set_armed(struct rl_cq_ring *ring, u8 armed)
 	WRITE_ONCE(((u8 *)&ring->db->arm_command)[3], RXE_LIKE_DB_ARM | armed);
 }
 
-u32 rl_cq_ring_qpn(const struct rl_cq_ring *ring, u32 index)
+/* Whether an entry is of the XRC SRQ @srqn, or if that is 0, of the QP @qpn. */
+bool rl_cq_ring_is_from(const struct rl_cq_ring *ring, u32 index, u32 qpn, u32 srqn)
 {
+	const struct rxe_like_cqe *cqe;
+
 	if (ring->format == RL_CQ_STOCK)
-		return READ_ONCE(stock_slot(ring, index)->qp_num);
-	return be32_to_cpu(ring->entries[index & ring->mask].my_qpn);
+		return READ_ONCE(stock_slot(ring, index)->qp_num) == qpn;
+	cqe = &ring->entries[index & ring->mask];
+	if (!srqn)
+		return be32_to_cpu(cqe->my_qpn) == qpn;
+	return !(cqe->is_send & RXE_LIKE_CQE_IS_SEND) && cqe->opcode != RXE_LIKE_CQE_SEND_ERROR &&
+	       ring->aux[index & ring->mask].srq_num == srqn;
 }
 
 /* A kernel consumer's poll. The lock orders it against the writer. */

@@ -47,7 +47,7 @@ void rl_cq_ring_copy(struct rl_cq_ring *to, u32 to_index, const struct rl_cq_rin
 void rl_cq_ring_swap(struct rl_cq_ring *ring, u32 a, u32 b);
 u8 rl_cq_ring_armed(const struct rl_cq_ring *ring);
 void rl_cq_ring_set_armed(struct rl_cq_ring *ring, u8 armed);
-u32 rl_cq_ring_qpn(const struct rl_cq_ring *ring, u32 index);
+bool rl_cq_ring_is_from(const struct rl_cq_ring *ring, u32 index, u32 qpn, u32 srqn);
 int rl_cq_ring_poll(struct rl_cq_ring *ring, struct ib_wc *wc, int max);
 
 #endif /* RL_QUEUE_CQ_RING_H */

@@ -46,10 +46,10 @@ int rl_rq_post(struct rl_rq *rq, const struct ib_recv_wr *wr, const struct ib_re
 }
 
 /*
- * Moves the oldest receive into @recv. Returns -ENOBUFS if there is none, and
- * -EINVAL for one that is taken but cannot be used.
+ * Moves the oldest receive into @recv. Returns -ENOBUFS if there is none, -EMSGSIZE if it has
+ * fewer than @least bytes and so stays, and -EINVAL for one that is taken but cannot be used.
  */
-int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, struct rl_why *why)
+int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, u32 least, struct rl_why *why)
 {
 	struct rl_ring *ring = &rq->ring;
 	const struct rxe_recv_wqe *slot = rl_ring_slot(ring, ring->consumer);
@@ -60,6 +60,8 @@ int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, struct rl_why *why)
 	recv->wqe_offset = rq->slots_name_wqe ? READ_ONCE(slot->RXE_LIKE_SRQ_WQE) :
 						rl_ring_offset(ring, ring->consumer);
 	valid = rl_recv_parse(recv, slot, rq->max_sge, why);
+	if (unlikely(valid && recv->length < least))
+		return -EMSGSIZE;
 	rl_ring_consume(ring, 1);
 	return valid ? 0 : -EINVAL;
 }
@@ -92,14 +94,16 @@ void rl_srq_init(struct rl_srq *srq)
 }
 
 /* Like rl_rq_take(). The caller holds a QP's lock. */
-int rl_srq_take(struct rl_srq *srq, struct rl_recv *recv, struct rl_why *why)
+int rl_srq_take(struct rl_srq *srq, struct rl_recv *recv, u32 least, struct rl_why *why)
 {
+	bool taken;
 	int err;
 
 	spin_lock(&srq->lock);
-	err = srq->failed ? -ENOBUFS : rl_rq_take(&srq->rq, recv, why);
-	srq->taken += err != -ENOBUFS;
-	if (srq->limit && err != -ENOBUFS && rl_ring_count(&srq->rq.ring) < srq->limit) {
+	err = srq->failed ? -ENOBUFS : rl_rq_take(&srq->rq, recv, least, why);
+	taken = !err || err == -EINVAL;
+	srq->taken += taken;
+	if (srq->limit && taken && rl_ring_count(&srq->rq.ring) < srq->limit) {
 		srq->limit = 0;
 		raise_srq_event(srq, IB_EVENT_SRQ_LIMIT_REACHED);
 	}

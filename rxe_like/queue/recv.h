@@ -48,10 +48,10 @@ static inline bool rl_srq_report_due(struct rl_srq *srq)
 
 rl_err_t rl_rq_create(struct rl_rq *rq, const struct rl_buffer_spec *spec, u32 max_wr, u32 max_sge);
 int rl_rq_post(struct rl_rq *rq, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr);
-int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, struct rl_why *why);
+int rl_rq_take(struct rl_rq *rq, struct rl_recv *recv, u32 least, struct rl_why *why);
 
 void rl_srq_init(struct rl_srq *srq);
-int rl_srq_take(struct rl_srq *srq, struct rl_recv *recv, struct rl_why *why);
+int rl_srq_take(struct rl_srq *srq, struct rl_recv *recv, u32 least, struct rl_why *why);
 int rl_srq_swap_ring(struct rl_srq *srq, struct rl_ring *ring);
 void rl_srq_fail(struct rl_srq *srq);
 

@@ -183,7 +183,7 @@ static void flush_oldest_recv(struct rl_qp *qp)
 
 	if (!resp->receiver) {
 		/* A program can take a receive back by moving the ring's index. */
-		if (rl_rq_take(&qp->rq, resp->recv, &why) == -ENOBUFS)
+		if (rl_rq_take(&qp->rq, resp->recv, 0, &why) == -ENOBUFS)
 			return;
 		resp->receiver = &qp->receiver;
 	}

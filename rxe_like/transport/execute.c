@@ -48,6 +48,7 @@ static bool rule_fails_recv(struct rl_qp *qp, const struct rl_rx *rx, struct rl_
 /* Makes sure that the responder holds a receive, which it keeps until that completes. */
 static int take_recv(struct rl_qp *qp, const struct rl_rx *rx)
 {
+	u32 least = qp->is.datagram ? sizeof(struct ib_grh) + rx->pkt->payload_len : 0;
 	struct rl_responder *resp = &qp->resp;
 	const struct rl_receiver *receiver;
 	struct rl_fault fault __uninitialized;
@@ -64,12 +65,16 @@ static int take_recv(struct rl_qp *qp, const struct rl_rx *rx)
 		return count_missing_recv(qp, rx);
 
 	receiver = choose_receiver(qp);
-	err = receiver->srq ? rl_srq_take(receiver->srq, resp->recv, &why) :
-			    rl_rq_take(&qp->rq, resp->recv, &why);
+	err = receiver->srq ? rl_srq_take(receiver->srq, resp->recv, least, &why) :
+			    rl_rq_take(&qp->rq, resp->recv, least, &why);
 	if (unlikely(err == -ENOBUFS)) {
 		rl_qp_explain(qp, &RL_WHY(NO_RECEIVE, !!receiver->srq), true);
 		return count_missing_recv(qp, rx);
 	}
+	/* The specification has such a datagram dropped, and the receive kept for the next. */
+	if (unlikely(err == -EMSGSIZE))
+		return refuse_request(qp, rx, &RL_WHY(RECEIVE_TOO_SMALL, least,
+						      resp->recv->length));
 
 	resp->receiver = receiver;
 	if (unlikely(err))
@@ -169,10 +174,13 @@ static int invalidate_for_peer(struct rl_qp *qp, const struct rl_rx *rx)
 	/* Within a device the sender's own use of the key could keep it busy for ever. */
 	rl_cursor_close(rx->payload);
 	err = rl_key_invalidate(&qp->keys, rx->pkt->imm, &why);
-	if (err)
-		return err == -EBUSY ? err : refuse_request(qp, rx, &why);
-	rl_count(qp->stats, RL_CNT_INVALIDATIONS);
-	return 0;
+	if (err == -EACCES) {
+		rl_refuse_invalidation(qp, rx->pkt->psn, &why);
+		return -EPERM;
+	}
+	if (!err)
+		rl_count(qp->stats, RL_CNT_INVALIDATIONS);
+	return err;
 }
 
 /* Accounts for a placed packet of a send or write. The last one completes the receive. */

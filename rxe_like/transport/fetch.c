@@ -43,7 +43,8 @@ static void copy_and_check(struct rl_qp *qp, struct rl_wqe *wqe, const struct rx
 
 	if (unlikely(!rl_wqe_parse(wqe, slot, &qp->sq.rules, &why))) {
 		bool length = why.reason == RXE_LIKE_REASON_WR_LENGTH ||
-			      why.reason == RXE_LIKE_REASON_WR_INLINE;
+			      (why.reason == RXE_LIKE_REASON_WR_INLINE &&
+			       !(wqe->type->flags & RL_WR_SCATTERS));
 
 		rl_wqe_fail(qp, wqe, length ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_QP_OP_ERR, &why);
 	} else if (!rl_faults_set(qp->dev) || apply_rules(qp, wqe)) {

@@ -6,6 +6,7 @@
  */
 #include "transport/complete.h"
 #include "transport/refuse.h"
+#include "wire/psn.h"
 
 static const struct error_class {
 	u8 nak;
@@ -82,9 +83,9 @@ static void refuse_message(struct rl_qp *qp, u32 psn, const struct rl_why *why, 
 	if (qp->is.reliable) {
 		resp->error = error;
 		rl_owe_ack(resp, psn, class->nak);
-	} else if (class == &too_long) {
+	} else if (class == &too_long && !qp->is.datagram) {
 		rl_fail_recv(qp, error.status, error.reason);
-	} else if (bad_recv) {
+	} else if (bad_recv && class != &too_long) {
 		resp->error = error;
 		rl_responder_fail(qp);
 	}
@@ -100,4 +101,14 @@ void rl_refuse_request(struct rl_qp *qp, u32 psn, const struct rl_why *why)
 void rl_refuse_for_recv(struct rl_qp *qp, u32 psn, const struct rl_why *why)
 {
 	refuse_message(qp, psn, why, true);
+}
+
+/*
+ * Refuses a send for the key that it invalidates. That is the specification's class J, which has
+ * no NAK: the peer gets only the ACK for what came before, and then runs out of retries.
+ */
+void rl_refuse_invalidation(struct rl_qp *qp, u32 psn, const struct rl_why *why)
+{
+	refuse_message(qp, psn, why, false);
+	rl_owe_ack(&qp->resp, rl_psn_add(psn, -1), RL_ACK_NO_CREDITS);
 }

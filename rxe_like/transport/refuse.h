@@ -7,6 +7,7 @@
 
 void rl_refuse_request(struct rl_qp *qp, u32 psn, const struct rl_why *why);
 void rl_refuse_for_recv(struct rl_qp *qp, u32 psn, const struct rl_why *why);
+void rl_refuse_invalidation(struct rl_qp *qp, u32 psn, const struct rl_why *why);
 void rl_responder_fail(struct rl_qp *qp);
 
 #endif /* RL_TRANSPORT_REFUSE_H */

@@ -148,16 +148,16 @@ static enum rl_stop run_local(struct rl_qp *qp, struct rl_wqe *wqe)
 	return RL_STOP_NONE;
 }
 
-/* A bad entry must stop a request before the peer acts on any of it. */
+/*
+ * A bad entry must stop a message before the peer acts on any of it. The list of a read or an
+ * atomic is checked only when the response arrives, as on a NIC, so the peer has executed it.
+ */
 static enum rl_stop check_sges(struct rl_qp *qp, struct rl_wqe *wqe)
 {
-	bool scatters = wqe->type->flags & RL_WR_SCATTERS;
 	struct rl_why why __uninitialized;
 
 	/* Sending the first packet checks the first entry. */
-	if ((wqe->num_sge <= 1 && !scatters) ||
-	    rl_sges_check(&qp->keys, wqe->sge, wqe->num_sge, scatters ? IB_ACCESS_LOCAL_WRITE : 0,
-			  &why))
+	if (wqe->num_sge <= 1 || rl_sges_check(&qp->keys, wqe->sge, wqe->num_sge, &why))
 		return RL_STOP_NONE;
 	rl_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &why);
 	return RL_STOP_FAILED;
@@ -181,7 +181,7 @@ static enum rl_stop check_start(struct rl_qp *qp, struct rl_wqe *wqe)
 	if (req->responses_due >= qp->attr.max_rd_atomic ||
 	    rl_psn_sub(req->unsent, req->unacked) + wqe->psns > RL_PSN_HALF)
 		return RL_STOP_PEER;
-	return check_sges(qp, wqe);
+	return RL_STOP_NONE;
 }
 
 static void mark_started(struct rl_qp *qp, struct rl_wqe *wqe)

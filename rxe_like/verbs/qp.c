@@ -271,9 +271,9 @@ static rl_err_t rl_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 void rl_qp_clean_cqs(struct rl_qp *qp)
 {
 	if (qp->send_cq)
-		rl_cq_clean(qp->send_cq, qp->qpn);
+		rl_cq_clean(qp->send_cq, qp->qpn, 0);
 	if (qp->receiver.cq && qp->receiver.cq != qp->send_cq)
-		rl_cq_clean(qp->receiver.cq, qp->qpn);
+		rl_cq_clean(qp->receiver.cq, qp->qpn, 0);
 }
 
 static rl_err_t rl_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)

@@ -171,8 +171,10 @@ static rl_err_t rl_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct rl_srq *srq = to_rl_srq(ibsrq);
 
-	if (ibsrq->srq_type == IB_SRQT_XRC)
+	if (ibsrq->srq_type == IB_SRQT_XRC) {
 		rl_xrc_remove_srq(srq);
+		rl_cq_clean(srq->xrc.cq, 0, srq->xrc.srqn);
+	}
 	cancel_work_sync(&srq->event_work);
 	rl_ring_destroy(&srq->rq.ring);
 	rl_limit_uncharge(to_rl_dev(ibsrq->device), RXE_LIKE_LIMIT_SRQ);

@@ -75,7 +75,7 @@ static struct rxe_send_wqe *build_rdma(struct ibv_qp_ex *ex, uint32_t opcode, ui
 	struct rxe_send_wqe *slot = build(ex, opcode);
 
 	if (slot)
-		slot_set_target(slot, rkey, addr);
+		slot_set_remote(slot, rkey, addr);
 	return slot;
 }
 
@@ -101,10 +101,9 @@ static void build_atomic(struct ibv_qp_ex *ex, uint32_t opcode, uint32_t rkey, u
 			 uint64_t compare_add, uint64_t swap)
 {
 	struct rxe_send_wqe *slot = build(ex, opcode);
-	struct qp *qp = ex_to_qp(ex);
 
 	if (slot)
-		qp->batch_err = slot_set_atomic(qp, slot, rkey, addr, compare_add, swap);
+		slot_set_atomic(slot, rkey, addr, compare_add, swap);
 }
 
 static void wr_send(struct ibv_qp_ex *ex)

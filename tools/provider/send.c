@@ -41,8 +41,9 @@ static int set_atomic(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv
 	if (unlikely(length < sizeof(uint64_t)))
 		return qp_refuse(&qp->verbs.qp, EINVAL, WR_LENGTH, length, sizeof(uint64_t),
 				 sizeof(uint64_t));
-	return slot_set_atomic(qp, slot, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
-			       wr->wr.atomic.compare_add, wr->wr.atomic.swap);
+	slot_set_atomic(slot, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
+			wr->wr.atomic.compare_add, wr->wr.atomic.swap);
+	return 0;
 }
 
 static int set_address(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv_send_wr *wr)
@@ -83,12 +84,12 @@ static int fill_slot(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv_
 		/* struct ibv_send_wr has no fields for it. */
 		return qp_refuse(&qp->verbs.qp, EINVAL, UNSUPPORTED, RXE_LIKE_ARG_OPCODE, WR_FLUSH);
 	case WR_ATOMIC_WRITE:
-		slot_set_target(slot, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
+		slot_set_remote(slot, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
 		return set_inline(qp, slot, wr);
 	default:
 		/* A masked atomic's address is in iova. */
 		slot->iova = wr->wr.rdma.remote_addr;
-		slot_set_target(slot, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
+		slot_set_remote(slot, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
 		return set_payload(qp, slot, wr);
 	}
 }

@@ -25,22 +25,20 @@ struct slot_flush {
 	uint8_t level;
 };
 
-static inline void slot_set_target(struct rxe_send_wqe *slot, uint32_t rkey, uint64_t addr)
+static inline void slot_set_remote(struct rxe_send_wqe *slot, uint32_t rkey, uint64_t addr)
 {
 	slot->wr.wr.rdma.remote_addr = addr;
 	slot->wr.wr.rdma.rkey = rkey;
 }
 
-static inline int slot_set_atomic(struct qp *qp, struct rxe_send_wqe *slot, uint32_t rkey,
-				  uint64_t addr, uint64_t compare_add, uint64_t swap)
+/* As on a NIC, it is the responder that refuses a misaligned address. */
+static inline void slot_set_atomic(struct rxe_send_wqe *slot, uint32_t rkey, uint64_t addr,
+				   uint64_t compare_add, uint64_t swap)
 {
-	if (unlikely(addr % sizeof(uint64_t)))
-		return qp_refuse(&qp->verbs.qp, EINVAL, MISALIGNED, addr);
 	slot->wr.wr.atomic.remote_addr = addr;
 	slot->wr.wr.atomic.compare_add = compare_add;
 	slot->wr.wr.atomic.swap = swap;
 	slot->wr.wr.atomic.rkey = rkey;
-	return 0;
 }
 
 static inline int slot_set_address(struct qp *qp, struct rxe_send_wqe *slot, struct ibv_ah *ah,

@@ -109,6 +109,22 @@ TEST_F(held, while_the_cq_is_destroyed)
 	ep_close(A);
 }
 
+FAULT_FIXTURE(held_xrc);
+VARIANT(held_xrc, loopback, .type = IBV_QPT_XRC_SEND, .one_device = true);
+
+TEST_F(held_xrc, entries_go_with_their_srq)
+{
+	add_fault("hold --direction rx --count 1");
+	post_recv(B, 1, 0, 8);
+	perform(A, IBV_WR_SEND, .len = 8);
+	ASSERT_EQ(0, ibv_destroy_srq(B->srq));
+	ep_add_xrc_srq(B);
+	post_recv(B, 2, 0, 8);
+	perform(A, IBV_WR_SEND, .len = 8);
+	rxe_like("fault clear " DEV_A);
+	expect_ok(B->cq, 2);
+}
+
 FAULT_FIXTURE(device);
 VARIANT(device, srq, .srq = true);
 

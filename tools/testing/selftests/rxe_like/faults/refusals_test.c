@@ -80,7 +80,7 @@ TEST_F(verbs, reg_mr)
 		refused(reg_errno(A, pages, 3 * PAGE, 0), EFAULT, "%p is protected",
 			pages + 2 * PAGE);
 	refused(reg_errno(A, past_file, PAGE, 0), EFAULT, "%p cannot be pinned", past_file);
-	refused(reg_errno(A, pages, 0, 0), EINVAL, "length 0, but it must be from 1 to");
+	refused(reg_errno(A, pages, -1UL, 0), EINVAL, ", but it must be from 0 to");
 	refused(reg_errno(A, pages, 1UL << 62, IBV_ACCESS_ON_DEMAND), EINVAL, "runs past the end");
 }
 

@@ -2,6 +2,7 @@
 /* Bad requests: each ends with the right status and reason, and touches no memory. */
 #include "fixture.h"
 #include "provider_ring.h"
+#include "system.h"
 
 #define REGION		4096	/* where a test's own small region starts, and its size */
 #define WRITABLE	(IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
@@ -236,9 +237,54 @@ TEST_F(local, send_queue_keys)
 			ASSERT_EQ(0, post_work(A, &work));
 			expect_reason(A->cq, 1, IBV_WC_LOC_PROT_ERR, keys[i].reason);
 			EXPECT_EQ(IBV_QPS_ERR, ep_state(A));
+			/* A result's key is looked at only when the peer has executed the atomic. */
+			EXPECT_EQ(o->len == 8, *ep_word(B, REGION));
+			*ep_word(B, REGION) = 0;
 			EXPECT_TRUE(untouched(A, B));
 		}
 	}
+}
+
+TEST_F(local, the_peer_finds_a_bad_key_first)
+{
+	for (const struct operation *o = operations + 1; o < OPERATIONS_END; o++) {
+		struct work work = work_for(o);
+
+		work.lkey = A->mr->lkey ^ 1;
+		work.rkey = B->mr->rkey ^ 1;
+		start_afresh(A, B);
+		ASSERT_EQ(0, post_work(A, &work));
+		expect_access_error(A, 1);
+		EXPECT_TRUE(untouched(A, B));
+	}
+}
+
+TEST_F(local, the_peer_refuses_a_misaligned_atomic)
+{
+	start_afresh(A, B);
+	post(A, IBV_WR_ATOMIC_FETCH_AND_ADD, .id = 1, .remote_offset = 1, .compare_add = 1);
+	expect_refusal(A, 1, IBV_WC_REM_INV_REQ_ERR, IBV_EVENT_QP_ACCESS_ERR);
+	EXPECT_TRUE(untouched(A, B));
+}
+
+TEST_F(local, an_empty_region_serves_empty_requests)
+{
+	struct ibv_mr *local = ep_reg(A, 0, 0, FULL_ACCESS), *remote = ep_reg(B, 0, 0, FULL_ACCESS);
+
+	start_afresh(A, B);
+	perform(A, IBV_WR_RDMA_WRITE, .lkey = local->lkey, .rkey = remote->rkey);
+	perform(A, IBV_WR_RDMA_READ, .lkey = local->lkey, .rkey = remote->rkey);
+	post(A, IBV_WR_RDMA_WRITE, .id = 1, .len = 1, .rkey = remote->rkey);
+	expect_access_error(A, 1);
+	EXPECT_TRUE(untouched(A, B));
+	if (!kernel_has_new_regions())
+		return;
+
+	start_afresh(A, B);
+	ASSERT_EQ(0, ibv_rereg_mr(remote, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, FULL_ACCESS));
+	ASSERT_EQ(0, ibv_rereg_mr(remote, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, B->buf, 8, 0));
+	perform(A, IBV_WR_RDMA_WRITE, .len = 8, .rkey = remote->rkey);
+	EXPECT_TRUE(has_pattern(B->buf, 8, 1));
 }
 
 TEST_F(local, receive_queue_keys)
@@ -292,7 +338,7 @@ TEST_F(local, lengths)
 
 	start_afresh(A, B);
 	post(A, IBV_WR_ATOMIC_FETCH_AND_ADD, .id = 2, .flags = IBV_SEND_INLINE, .compare_add = 1);
-	expect_error(A->cq, 2, IBV_WC_LOC_LEN_ERR, WR_INLINE);
+	expect_error(A->cq, 2, IBV_WC_LOC_QP_OP_ERR, WR_INLINE);
 	EXPECT_TRUE(untouched(A, B));
 }
 

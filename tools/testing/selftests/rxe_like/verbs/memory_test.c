@@ -288,12 +288,17 @@ TEST_F(invalidate, permanent_keys)
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		post(B, IBV_WR_LOCAL_INV, .id = 1, .imm = keys[i]);
 		expect_error(B->cq, 1, IBV_WC_MW_BIND_ERR, KEY_PERMANENT);
+		A->attr.timeout = 14;
 		ep_connect(A, B);
 
+		/* No NAK tells the sender, but what it sent before is acknowledged. */
 		post_recv(B, 2, 0, 0);
+		post(A, IBV_WR_RDMA_WRITE, .id = 4);
 		post(A, IBV_WR_SEND_WITH_INV, .id = 3, .imm = keys[i]);
 		EXPECT_EQ(RXE_LIKE_REASON_KEY_PERMANENT, wait_wc(B->cq).vendor_err);
-		EXPECT_NE(IBV_WC_SUCCESS, wait_wc(A->cq).status);
+		expect_ok(A->cq, 4);
+		expect_error(A->cq, 3, IBV_WC_RETRY_EXC_ERR, RETRY_EXCEEDED);
+		A->attr.timeout = 18;
 		ep_connect(A, B);
 		read_through(A, keys[i]);
 	}

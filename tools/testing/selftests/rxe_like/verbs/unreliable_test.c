@@ -4,6 +4,7 @@
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 
+#include "command.h"
 #include "fixture.h"
 
 #define PORT_MTU	4096
@@ -100,8 +101,11 @@ TEST_F(ud, receiver_survives_trouble)
 
 	post_recv(B, 1, 0, GRH_SIZE + 63);
 	perform(A, IBV_WR_SEND, .len = 64);
-	expect_error(B->cq, 1, IBV_WC_LOC_LEN_ERR, RECEIVE_TOO_SMALL);
+	expect_why(B, "receive_too_small");
+	expect_no_wc(B->cq);
 	EXPECT_TRUE(is_zero(B->buf, 200));
+	perform(A, IBV_WR_SEND, .len = 63);
+	EXPECT_EQ(GRH_SIZE + 63, expect_ok(B->cq, 1).byte_len);
 	transfer(A, IBV_WR_SEND, 64);
 }
 
