@@ -94,6 +94,7 @@ static void set_ops(struct ibv_context *ibctx)
 		.reg_dm_mr = mr_register_dm,
 		.reg_dmabuf_mr = mr_register_dmabuf,
 		.reg_mr = mr_register,
+		.reg_mr_ex = mr_register_ex,
 		.req_notify_cq = cq_arm,
 		.rereg_mr = mr_reregister,
 		.resize_cq = cq_resize,
@@ -104,6 +105,7 @@ static void set_ops(struct ibv_context *ibctx)
 
 	check_attach(ibctx, &ops);
 	faults_attach(ibctx, &ops);
+	to_context(ibctx)->ops = ops;
 	private_set_ops(ibctx, &ops);
 }
 

@@ -16,6 +16,8 @@ struct qp;
 struct context {
 	struct ibv_context ibctx;
 	const struct rxe_like_device_status *status;
+	/* A verb that is built on others calls them through here, so that the checker sees them. */
+	struct provider_ops ops;
 	/* Every send request passes through here, however it was posted: see sq_submit(). */
 	int (*submit)(struct qp *qp);
 	/* The program can consume entries unseen, since it has called rxe_like_query_ring(). */
@@ -78,6 +80,7 @@ int clock_query(struct ibv_context *ibctx, struct ibv_values_ex *values);
 struct ibv_mr *mr_register(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access);
 struct ibv_mr *mr_register_dmabuf(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova,
 				  int fd, int access);
+struct ibv_mr *mr_register_ex(struct ibv_pd *pd, struct mr_init_attr *attr);
 struct ibv_mr *mr_register_dm(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length,
 			      unsigned int access);
 struct ibv_mr *mr_alloc_null(struct ibv_pd *pd);

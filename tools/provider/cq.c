@@ -10,7 +10,6 @@
 #define TIMESTAMPS	(IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | \
 			 IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
 
-/* The members of @attr that its mask leaves out are zero. */
 /* A newer RDMA core refuses a size of 0 before the driver can say why. */
 static int refuse_empty(struct ibv_context *ibctx, int cqe)
 {
@@ -50,6 +49,7 @@ release:
 	return err;
 }
 
+/* The members of @attr that its mask leaves out are zero. */
 static struct cq *new_cq(struct ibv_context *ibctx, const struct ibv_cq_init_attr_ex *attr)
 {
 	bool shared = needs_locks(attr->parent_domain);

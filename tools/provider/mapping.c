@@ -2,6 +2,9 @@
 /*
  * A ring gets its memory in two steps, around the command that creates it. Before, the
  * program's allocator may supply it. Afterwards, if none has, the device's is mapped.
+ *
+ * Linux allows a process 65,530 mappings, which is fewer than the device has queues. When most of
+ * them are used, rings come from the heap and the device pins them, as a NIC does with all rings.
  */
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -11,6 +14,9 @@
 
 /* No ring within the device's limits is as large. The device says what is wrong with it. */
 #define ABSURD_SIZE (1U << 30)
+#define MAX_MAPPINGS 56000
+
+static unsigned int mappings;
 
 static uint64_t resource_type(enum rxe_like_resource resource)
 {
@@ -22,20 +28,26 @@ int mapping_reserve(struct mapping *mapping, struct ibv_pd *ibpd, enum rxe_like_
 		    uint64_t size, struct rxe_like_user_buffer *offer)
 {
 	struct pd *pd = ibpd ? to_pd(ibpd) : NULL;
+	void *start = IBV_ALLOCATOR_USE_DEFAULT;
 	size_t page = getpagesize();
-	void *start;
 
 	*mapping = (struct mapping){};
 	*offer = (struct rxe_like_user_buffer){};
-	if (!pd || !pd->parent.alloc || size >= ABSURD_SIZE)
+	if (size >= ABSURD_SIZE)
 		return 0;
 	size = roundup(size, page);
-	start = pd->parent.alloc(ibpd, pd->parent.pd_context, size, page, resource_type(resource));
-	if (start == IBV_ALLOCATOR_USE_DEFAULT)
-		return 0;
+	if (pd && pd->parent.alloc)
+		start = pd->parent.alloc(ibpd, pd->parent.pd_context, size, page,
+					 resource_type(resource));
+	if (start == IBV_ALLOCATOR_USE_DEFAULT) {
+		if (load_relaxed(&mappings) < MAX_MAPPINGS)
+			return 0;
+		start = aligned_alloc(page, size);
+		pd = NULL;
+	}
 	if (!start)
 		return ENOMEM;
-	*mapping = (struct mapping){ start, size, pd, resource };
+	*mapping = (struct mapping){ start, size, pd, resource, .pinned = true };
 	*offer = (struct rxe_like_user_buffer){ (uintptr_t)start, size };
 	return 0;
 }
@@ -45,12 +57,13 @@ int mapping_complete(struct mapping *mapping, struct ibv_context *ibctx, uint64_
 {
 	void *start;
 
-	if (mapping->allocator)
+	if (mapping->pinned)
 		return 0;
 	start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ibctx->cmd_fd, offset);
 	if (start == MAP_FAILED)
 		return errno;
 	*mapping = (struct mapping){ .start = start, .size = size };
+	__atomic_add_fetch(&mappings, 1, __ATOMIC_RELAXED);
 	return 0;
 }
 
@@ -62,7 +75,9 @@ void mapping_destroy(struct mapping *mapping)
 	if (pd)
 		pd->parent.free(&pd->ibpd, pd->parent.pd_context, mapping->start,
 				resource_type(mapping->resource));
-	else if (mapping->start)
-		munmap(mapping->start, mapping->size);
+	else if (mapping->pinned)
+		free(mapping->start);
+	else if (mapping->start && !munmap(mapping->start, mapping->size))
+		__atomic_sub_fetch(&mappings, 1, __ATOMIC_RELAXED);
 	*mapping = (struct mapping){};
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The memory of a ring: the device's, or that of a parent domain's allocator. */
+/* The memory of a ring: the device's, a parent domain's, or the heap's. */
 #ifndef MAPPING_H
 #define MAPPING_H
 
@@ -8,8 +8,9 @@
 struct mapping {
 	void *start;
 	size_t size;
-	struct pd *allocator;		/* NULL if the memory is the device's */
+	struct pd *allocator;		/* NULL unless a parent domain has supplied the memory */
 	enum rxe_like_resource resource;
+	bool pinned;			/* the memory is the process's own, not the device's */
 };
 
 int mapping_reserve(struct mapping *mapping, struct ibv_pd *ibpd, enum rxe_like_resource resource,

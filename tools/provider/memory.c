@@ -75,6 +75,23 @@ struct ibv_mr *mr_register_dmabuf(struct ibv_pd *pd, uint64_t offset, size_t len
 			 access);
 }
 
+/* The mask chooses between memory and a dma-buf. A DMA handle steers PCIe, which is absent. */
+struct ibv_mr *mr_register_ex(struct ibv_pd *pd, struct mr_init_attr *attr)
+{
+	const struct provider_ops *ops = &to_context(pd->context)->ops;
+	uint64_t mask = attr->comp_mask;
+
+	if (mask & ~(MR_IOVA | MR_ADDR | MR_FD | MR_FD_OFFSET))
+		return discard(NULL, unsupported(pd->context, EOPNOTSUPP, COMP_MASK, mask));
+	if (mask == (MR_FD | MR_FD_OFFSET | MR_IOVA))
+		return ops->reg_dmabuf_mr(pd, attr->fd_offset, attr->length, attr->iova, attr->fd,
+					  attr->access);
+	if ((mask & ~MR_IOVA) != MR_ADDR)
+		return discard(NULL, unsupported(pd->context, EINVAL, COMP_MASK, mask));
+	return ops->reg_mr(pd, attr->addr, attr->length,
+			   mask & MR_IOVA ? attr->iova : (uintptr_t)attr->addr, attr->access);
+}
+
 struct ibv_mr *mr_register_dm(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length,
 			      unsigned int access)
 {

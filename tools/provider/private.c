@@ -3,12 +3,15 @@
  * Registration with libibverbs.
  *
  * Its private interface has a version number, but some layouts grow between
- * releases that share one. The provider therefore measures those at load time,
- * on a context that belongs to no device. If the version is unknown, or any
- * measurement is not as expected, it does not register, and programs get the
- * stock provider.
+ * releases that share one. The provider therefore measures those, on a context
+ * that belongs to no device. If the version is unknown, or any measurement is not
+ * as expected, it claims no device, and programs get the stock provider.
+ *
+ * Every verbs program on the machine loads this library, also one that uses a NIC.
+ * Until there is an rxe_like device, it only registers, as any provider does.
  */
 #include <dlfcn.h>
+#include <glob.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +19,7 @@
 #include "private.h"
 #include "util.h"
 
-/* The versions that were compared with this file. Each is named for its first release. */
+/* The versions that the provider has been run on. Each is named for its first release. */
 static const int known_versions[] = { 34, 57, 59, 64, 65 };
 
 #define MAX_OPS_BITS	8
@@ -85,6 +88,7 @@ static struct {
 	void (*uninit_context)(void *verbs_context);
 	size_t context_prefix;		/* of struct verbs_context, before the ibv_context */
 	size_t qp_ex_size;
+	bool registered;
 	bool understood;
 } lib;
 
@@ -97,6 +101,7 @@ struct op {
 	size_t ours;			/* the offset in struct provider_ops */
 	size_t copied_to;		/* the offset in struct verbs_context, or 0 */
 	const char *caller;		/* the public function that calls it */
+	const char *since;		/* a function that came with it, if some versions lack it */
 	bool takes_object;		/* it takes a PD, region or device memory, not a context */
 	unsigned int place;
 };
@@ -110,6 +115,7 @@ struct op {
 #define CALLED_ON_OBJECT(name)	{ OURS(name), .caller = "ibv_" #name, .takes_object = true }
 /* Neither copied nor callable: it lies between the rows before and after it. */
 #define BETWEEN(name)		{ OURS(name) }
+#define BETWEEN_IF_ANY(name)	{ OURS(name), .since = "ibv_" #name }
 #define LANDMARK(field)		{ .ours = SIZE_MAX, .copied_to = AT(field) }
 
 /* In the table's order. */
@@ -128,8 +134,9 @@ static struct op ops[] = {
 	INLINE(post_send), INLINE(post_srq_recv), EXTENDED(query_device_ex),
 	CALLED(query_port, query_port), COMPAT(query_qp), BETWEEN(query_qp_data_in_order),
 	EXTENDED(query_rt_values), COMPAT(query_srq), EXTENDED(reg_dm_mr), BETWEEN(reg_dmabuf_mr),
-	COMPAT(reg_mr), INLINE(req_notify_cq), COMPAT(rereg_mr), COMPAT(resize_cq),
-	CALLED_ON_OBJECT(unimport_dm), CALLED_ON_OBJECT(unimport_mr), CALLED_ON_OBJECT(unimport_pd),
+	COMPAT(reg_mr), BETWEEN_IF_ANY(reg_mr_ex), INLINE(req_notify_cq), COMPAT(rereg_mr),
+	COMPAT(resize_cq), CALLED_ON_OBJECT(unimport_dm), CALLED_ON_OBJECT(unimport_mr),
+	CALLED_ON_OBJECT(unimport_pd),
 };
 
 static void *verbs_context_of(struct ibv_context *ibctx)
@@ -185,6 +192,10 @@ static bool measure_ops(struct ibv_context *ibctx)
 			op->place = *(uintptr_t *)(fields + op->copied_to) - 1;
 
 	for (op = ops; op < end; op++) {
+		if (op->since && !dlsym(lib.handle, op->since)) {
+			*op = (struct op){ .ours = SIZE_MAX, .place = op[-1].place };
+			continue;
+		}
 		if (op->caller) {
 			op->place = place_by_calling(ibctx, op);
 		} else if (!op->copied_to) {
@@ -259,18 +270,31 @@ static bool find_symbols(int version)
 	return found;
 }
 
-static bool understands_libibverbs(void)
+static bool knows_version(void)
 {
 	lib.handle = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
 	for (size_t i = 0; lib.handle && i < ARRAY_SIZE(known_versions); i++)
 		if (find_symbols(known_versions[i]))
-			return measure_context() && measure_qp();
+			return true;
 	return false;
+}
+
+static void measure(void)
+{
+	lib.understood = lib.registered && measure_context() && measure_qp();
+}
+
+bool private_is_understood(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, measure);
+	return lib.understood;
 }
 
 static bool match_device(struct found_device *found)
 {
-	return provider_claims(found->path);
+	return provider_claims(found->path) && private_is_understood();
 }
 
 static void *alloc_device(struct found_device *found)
@@ -357,20 +381,26 @@ static int register_first(struct dl_phdr_info *object, size_t size, void *libibv
 	return 1;
 }
 
+/* Only rxe_like's devices have this file. */
+static bool a_device_exists(void)
+{
+	glob_t found;
+	int err = glob("/sys/class/infiniband/*/provider_abi", GLOB_NOSORT, NULL, &found);
+
+	globfree(&found);
+	return !err;
+}
+
 static __attribute__((constructor)) void register_provider(void)
 {
 	int saved_errno = errno;
 	struct link_map *map;
 
-	lib.understood = understands_libibverbs();
-	if (lib.understood && !dlinfo(lib.handle, RTLD_DI_LINKMAP, &map))
-		dl_iterate_phdr(register_first, map);
+	lib.registered = knows_version();
+	if (lib.registered && (!a_device_exists() || dlinfo(lib.handle, RTLD_DI_LINKMAP, &map) ||
+			       !dl_iterate_phdr(register_first, map)))
+		lib.register_driver(&driver);
 	errno = saved_errno;
-}
-
-bool private_is_understood(void)
-{
-	return lib.understood;
 }
 
 bool private_owns(struct ibv_device *device)

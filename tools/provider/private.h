@@ -11,6 +11,24 @@
 #include <rdma/ib_user_verbs.h>
 #include <stdbool.h>
 
+/* struct ibv_mr_init_attr and its mask, which rdma-core has from version 59. */
+struct mr_init_attr {
+	size_t length;
+	int access;
+	uint64_t comp_mask;
+	uint64_t iova;
+	void *addr;
+	int fd;
+	uint64_t fd_offset;
+};
+
+enum mr_init_attr_mask {
+	MR_IOVA		= 1 << 0,
+	MR_ADDR		= 1 << 1,
+	MR_FD		= 1 << 2,
+	MR_FD_OFFSET	= 1 << 3,
+};
+
 /* The verbs that the provider implements. */
 struct provider_ops {
 	int (*advise_mr)(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags,
@@ -76,6 +94,7 @@ struct provider_ops {
 					uint64_t iova, int fd, int access);
 	struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 				 int access);
+	struct ibv_mr *(*reg_mr_ex)(struct ibv_pd *pd, struct mr_init_attr *attr);
 	int (*req_notify_cq)(struct ibv_cq *cq, int solicited_only);
 	int (*rereg_mr)(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length,
 			int access);

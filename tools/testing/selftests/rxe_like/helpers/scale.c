@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Usage: scale qps|mrs|cqes|message [mthca]: uses a device up to one of its stated limits. */
+/* Usage: scale qps|cqs|mrs|cqes|message [mthca]: uses a device up to one of its stated limits. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 
 #include "transfer.h"
 
-#define QPS		65536
+#define QPS		(262144 - 2)	/* QP 1 and the endpoint have the others */
 #define MRS		1048576
 #define CQES		4194303
 #define RECEIVES	65535
@@ -27,7 +27,19 @@ static void many_qps(void)
 		ep_connect(&eps[i], &eps[QPS - 1 - i]);
 		perform(&eps[i], IBV_WR_ATOMIC_FETCH_AND_ADD, .remote_offset = 8, .compare_add = 1);
 	}
-	check(*ep_word(&a, 8) == QPS / 2 / 64);
+	check(*ep_word(&a, 8) == howmany(QPS / 2, 64));
+}
+
+/* The kernel's consumers and the endpoint have a few. */
+static void many_cqs(void)
+{
+	struct ibv_device_attr attr;
+	int made = 0;
+
+	check(!ibv_query_device(a.ctx, &attr));
+	while (ep_create_cq(&a, 1))
+		made++;
+	check(errno == ENOMEM && made > attr.max_cq - 16);
 }
 
 /* The endpoint's own region is one of them. */
@@ -125,6 +137,7 @@ static const struct {
 	uint32_t depth;
 } cases[] = {
 	{ "qps", many_qps, 1 },
+	{ "cqs", many_cqs, 1 },
 	{ "mrs", many_mrs, 1 },
 	{ "cqes", many_cqes, 65535 },
 	{ "message", largest_message, 1 },
@@ -145,5 +158,5 @@ int main(int argc, char **argv)
 		cases[i].run();
 		return 0;
 	}
-	fail("usage: scale qps|mrs|cqes|message [mthca]");
+	fail("usage: scale qps|cqs|mrs|cqes|message [mthca]");
 }
