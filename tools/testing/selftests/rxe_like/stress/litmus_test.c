@@ -94,7 +94,8 @@ FIXTURE_SETUP(litmus)
 {
 	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
 		SKIP(return, "needs two CPUs");
-	ep_open_pair(&a, &b, &(struct ep_opts){ .one_device = variant->one_device, .channel = true });
+	ep_open_pair(&a, &b,
+		     &(struct ep_opts){ .one_device = variant->one_device, .channel = true });
 	ep_connect(&a, &b);
 }
 
@@ -295,7 +296,7 @@ static bool rival_may_move(void)
 {
 	if (load(&started) == finished)
 		return false;
-	for (volatile long i = 0; i < lead; i++)
+	for (long i = 0; i < load(&lead); i++)
 		;
 	return true;
 }

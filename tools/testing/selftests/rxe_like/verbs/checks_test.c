@@ -237,7 +237,7 @@ TEST_F(local, send_queue_keys)
 			ASSERT_EQ(0, post_work(A, &work));
 			expect_reason(A->cq, 1, IBV_WC_LOC_PROT_ERR, keys[i].reason);
 			EXPECT_EQ(IBV_QPS_ERR, ep_state(A));
-			/* A result's key is looked at only when the peer has executed the atomic. */
+			/* The peer executes an atomic before its result's key is looked at. */
 			EXPECT_EQ(o->len == 8, *ep_word(B, REGION));
 			*ep_word(B, REGION) = 0;
 			EXPECT_TRUE(untouched(A, B));
