@@ -200,7 +200,7 @@ static int match_file(struct dl_phdr_info *file, size_t size, void *data)
 
 static struct owner owner_of(uintptr_t address)
 {
-	struct owner owner = { address };
+	struct owner owner = { .address = address };
 
 	dl_iterate_phdr(match_file, &owner);
 	return owner;
