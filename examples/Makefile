@@ -11,6 +11,7 @@ PROGRAMS := $(basename $(wildcard *.c))
 .PHONY: all clean
 all: $(PROGRAMS)
 
+wide_lock: CPPFLAGS += $(shell pkg-config --cflags librxe_like_exp)
 reconnect: LDLIBS += -lrdmacm
 reconnect recovering_lock: LDLIBS += -pthread
 

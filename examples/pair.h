@@ -139,7 +139,7 @@ static inline struct rxe_like_masked_atomic *aim(struct pair *pair,
 	return op;
 }
 
-static inline uint64_t old_value(struct pair *pair)
+static inline void wait_for_completion(struct pair *pair)
 {
 	struct ibv_wc wc;
 	int polled;
@@ -152,6 +152,11 @@ static inline uint64_t old_value(struct pair *pair)
 	if (wc.status != IBV_WC_SUCCESS)
 		errx(1, "%s (%s)", ibv_wc_status_str(wc.status),
 		     rxe_like_reason_str(wc.vendor_err) ?: "no reason");
+}
+
+static inline uint64_t old_value(struct pair *pair)
+{
+	wait_for_completion(pair);
 	return pair->client.word;
 }
 

@@ -17,7 +17,8 @@ dest=$build/kselftest
 
 selftests()
 {
-	make -C "$source" KSELFTEST="$framework" OUTPUT="$objects" \
+	PKG_CONFIG_PATH=$prefix/lib/pkgconfig make -C "$source" KSELFTEST="$framework" \
+		OUTPUT="$objects" \
 		USERCFLAGS="-I$prefix/include" USERLDFLAGS="-L$prefix/lib" "$@"
 }
 

@@ -16,7 +16,7 @@ KERNEL_ONLY+=,PREFER_FALLTHROUGH,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,USE_NEGATIVE_ER
 # The macros of these files make tables, loops or definitions. checkpatch would have them behave
 # like functions.
 TABLES=(rxe_like/{admin/rules.c,core/{gather.[ch],limits.c,trace.h},queue/cqe.c,verbs/counters.c}
-	rxe_like/{compat.h,uapi/rxe_like_{abi,netlink,reason}.h,wire/opcode.c})
+	rxe_like/{compat.h,uapi/rxe_like_{abi,atomic,netlink,reason}.h,wire/{opcode,packet}.c})
 TOOL_TABLES=(tools/provider/{ah.c,entry.c,poll.c,private.[ch],report.h} tools/checker/state.h)
 TABLE_MACROS=BRACKET_SPACE,COMPLEX_MACRO,MACRO_ARG_PRECEDENCE,MACRO_ARG_REUSE,MACRO_ARG_UNUSED
 TABLE_MACROS+=,MACRO_WITH_FLOW_CONTROL,MULTISTATEMENT_MACRO_USE_DO_WHILE,TRAILING_SEMICOLON
@@ -98,6 +98,7 @@ lint_tools()
 	files 'tools/provider/*.c' 'tools/checker/*.c' 'tools/rxe-like/*.c' 'examples/*.c' |
 		xargs -rn1 cgcc -no-compile -Wno-non-pointer-null -U__CHECKER__ \
 			-D__unwind_word__=__word__ -D_GNU_SOURCE -Irxe_like/uapi \
+			-Itools/provider/rxe_like_exp \
 			-iquote tools -iquote tools/provider -iquote tools/rxe-like
 }
 

@@ -110,5 +110,6 @@ dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
 %files -n librxe-like-devel
 %{_includedir}/infiniband/rxe_like*
 %{_libdir}/librxe_like.so
-%{_libdir}/pkgconfig/librxe_like.pc
+%{_includedir}/rxe_like_exp
+%{_libdir}/pkgconfig/librxe_like*.pc
 %{_mandir}/man[37]/*

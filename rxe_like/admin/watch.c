@@ -7,7 +7,7 @@
 #include "core/watch.h"
 
 /* More than the longest message, so that a record is taken only if it can be sent. */
-#define RECORD_ROOM 512
+#define RECORD_ROOM (512 + sizeof(struct rl_access))
 
 int rl_nl_start_watch(struct sk_buff *skb, struct genl_info *info)
 {
@@ -41,22 +41,37 @@ int rl_nl_start_watch(struct sk_buff *skb, struct genl_info *info)
 				rl_nl_refuse(info, err, "too many watches are running; end one");
 }
 
+/* Puts a u64 for each word of @access. They lie @stride words apart. */
+static bool put_words(struct sk_buff *msg, int type, const struct rl_access *access,
+		      const u64 *first, size_t stride)
+{
+	u32 count = access->wr_opcode == IB_WR_RDMA_WRITE ? 1 :
+							    rxe_like_words(access->range.length);
+	u64 words[RXE_LIKE_MAX_WORDS];
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		words[i] = first[i * stride];
+	return nla_put_64bit(msg, type, count * sizeof(u64), words, RXE_LIKE_A_PAD);
+}
+
 static bool put_operands(struct sk_buff *msg, const struct rl_access *access)
 {
-	const struct rl_atomic *atomic = &access->atomic;
+	const struct rxe_like_operands *op = access->atomic;
+	size_t stride = sizeof(*op) / sizeof(u64);
 	u8 opcode = access->wr_opcode;
 
 	if (opcode == IB_WR_RDMA_WRITE)
 		return rl_nla_put_u64(msg, RXE_LIKE_A_WORD, access->word);
 	if (opcode == IB_WR_ATOMIC_WRITE)
 		return false;
-	if (rl_nla_put_u64(msg, RXE_LIKE_A_COMPARE_ADD, atomic->compare_add) ||
-	    rl_nla_put_u64(msg, RXE_LIKE_A_COMPARE_ADD_MASK, atomic->compare_add_mask))
+	if (put_words(msg, RXE_LIKE_A_COMPARE_ADD, access, &op->compare_add, stride) ||
+	    put_words(msg, RXE_LIKE_A_COMPARE_ADD_MASK, access, &op->compare_add_mask, stride))
 		return true;
 	if (opcode == IB_WR_ATOMIC_FETCH_AND_ADD || opcode == IB_WR_MASKED_ATOMIC_FETCH_AND_ADD)
 		return false;
-	return rl_nla_put_u64(msg, RXE_LIKE_A_SWAP, atomic->swap) ||
-	       rl_nla_put_u64(msg, RXE_LIKE_A_SWAP_MASK, atomic->swap_mask);
+	return put_words(msg, RXE_LIKE_A_SWAP, access, &op->swap, stride) ||
+	       put_words(msg, RXE_LIKE_A_SWAP_MASK, access, &op->swap_mask, stride);
 }
 
 static bool put_access(struct sk_buff *msg, const struct rl_access *access)
@@ -66,8 +81,8 @@ static bool put_access(struct sk_buff *msg, const struct rl_access *access)
 	       rl_put_range(msg, &access->range) ||
 	       nla_put_u32(msg, RXE_LIKE_A_RKEY, access->rkey) ||
 	       put_operands(msg, access) ||
-	       rl_nla_put_u64(msg, RXE_LIKE_A_OLD, access->old) ||
-	       rl_nla_put_u64(msg, RXE_LIKE_A_NEW, access->new) ||
+	       put_words(msg, RXE_LIKE_A_OLD, access, access->change.old, 1) ||
+	       put_words(msg, RXE_LIKE_A_NEW, access, access->change.new, 1) ||
 	       nla_put_u32(msg, RXE_LIKE_A_QPN, access->qpn) ||
 	       nla_put_in6_addr(msg, RXE_LIKE_A_PEER, &access->peer) ||
 	       nla_put_u32(msg, RXE_LIKE_A_PEER_QPN, access->peer_qpn) ||

@@ -41,7 +41,7 @@ static inline struct rl_candidate rl_packet_candidate(const struct rl_packet *pk
 	if (op->flags & RL_RETH)
 		candidate.range = (struct rl_range){ pkt->va, pkt->dma_len };
 	else if (op->flags & RL_ATOMIC_ETH)
-		candidate.range = (struct rl_range){ pkt->va, sizeof(u64) };
+		candidate.range = (struct rl_range){ pkt->va, rl_packet_width(pkt) };
 	return candidate;
 }
 

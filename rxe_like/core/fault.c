@@ -114,7 +114,8 @@ static bool wr_opcode_matches(const struct rl_rule *rule, const struct rl_candid
 {
 	if (candidate->has_wr_opcode)
 		return rule->wr_opcode == candidate->wr_opcode;
-	return rule->wr_operations & BIT(candidate->bth_opcode & RL_OPCODE_OPERATION);
+	return rule->wr_operations &
+	       BIT(rl_opcodes[candidate->bth_opcode].operation & RL_OPCODE_OPERATION);
 }
 
 static bool candidate_matches(const struct rl_rule *rule, const struct rl_candidate *candidate)

@@ -10,7 +10,7 @@
 #include <rdma/rdma_user_rxe.h>
 
 #include "core/why.h"
-#include "wire/atomic.h"
+#include "wire/packet.h"
 
 #define RL_REASON_SYMBOL(number, id, name) { number, name },
 #define rl_show_reason(reason) \
@@ -86,10 +86,11 @@ TRACE_EVENT(rxe_like_write,
 		      __entry->address, __entry->rkey, __entry->length)
 );
 
+/* An atomic of several words has one event for each. */
 TRACE_EVENT(rxe_like_atomic,
 	    TP_PROTO(struct ib_device *ibdev, const struct rl_subject *qp,
-		     const struct rl_packet *pkt, u64 old),
-	    TP_ARGS(ibdev, qp, pkt, old),
+		     const struct rl_packet *pkt, const struct rl_change *change, u32 word),
+	    TP_ARGS(ibdev, qp, pkt, change, word),
 	    TP_STRUCT__entry(__array(char, dev, RL_TRACE_NAME_LEN)
 			     __array(u8, peer, sizeof(struct in6_addr))
 			     __field(u64, address)
@@ -103,22 +104,24 @@ TRACE_EVENT(rxe_like_atomic,
 			     __field(u32, peer_qpn)
 			     __field(u32, rkey)
 			     __field(u32, psn)
-			     __field(u8, opcode)),
+			     __field(u8, opcode)
+			     __field(u8, width)),
 	    TP_fast_assign(rl_trace_responder(ibdev, qp, pkt);
-			   __entry->address = pkt->va;
-			   __entry->compare_add = pkt->atomic.compare_add;
-			   __entry->compare_add_mask = pkt->atomic.compare_add_mask;
-			   __entry->swap = pkt->atomic.swap;
-			   __entry->swap_mask = pkt->atomic.swap_mask;
-			   __entry->old = old;
-			   __entry->new = rl_atomic_result(old, pkt);
+			   __entry->address = pkt->va + word * sizeof(u64);
+			   __entry->width = rl_packet_width(pkt);
+			   __entry->compare_add = pkt->atomic[word].compare_add;
+			   __entry->compare_add_mask = pkt->atomic[word].compare_add_mask;
+			   __entry->swap = pkt->atomic[word].swap;
+			   __entry->swap_mask = pkt->atomic[word].swap_mask;
+			   __entry->old = change->old[word];
+			   __entry->new = change->new[word];
 			   __entry->rkey = pkt->rkey;
 			   __entry->opcode = pkt->opcode;),
-	    TP_printk("dev=%s qpn=%u peer=%pI6c peer_qpn=%u psn=%u address=0x%llx rkey=0x%x opcode=0x%02x compare_add=0x%llx compare_add_mask=0x%llx swap=0x%llx swap_mask=0x%llx old=0x%llx new=0x%llx",
+	    TP_printk("dev=%s qpn=%u peer=%pI6c peer_qpn=%u psn=%u address=0x%llx rkey=0x%x opcode=0x%02x compare_add=0x%llx compare_add_mask=0x%llx swap=0x%llx swap_mask=0x%llx old=0x%llx new=0x%llx width=%u",
 		      __entry->dev, __entry->qpn, __entry->peer, __entry->peer_qpn, __entry->psn,
 		      __entry->address, __entry->rkey, __entry->opcode, __entry->compare_add,
 		      __entry->compare_add_mask, __entry->swap, __entry->swap_mask, __entry->old,
-		      __entry->new)
+		      __entry->new, __entry->width)
 );
 
 TRACE_EVENT(rxe_like_completion,

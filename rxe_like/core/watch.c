@@ -108,8 +108,8 @@ bool rl_is_watched(const struct rl_dev *dev, const struct rl_owner *owner,
 }
 
 /*
- * Gives @access the first word that changes among the watched bytes, or else the first of
- * their words. Returns whether any of those bytes changes.
+ * Returns whether any of the watched bytes changes. Gives a write the first word that changes
+ * among them, or else the first of their words.
  */
 static bool choose_word(const struct rl_watch *watch, struct rl_access *access, const u8 *old,
 			const u8 *new)
@@ -125,16 +125,17 @@ static bool choose_word(const struct rl_watch *watch, struct rl_access *access, 
 	for (at = from; at < to && old[at] == new[at]; at++)
 		;
 	changes = at < to;
+	if (access->wr_opcode != IB_WR_RDMA_WRITE)
+		return changes;
 	if (!changes)
 		at = from;
 
 	at -= min(at, (start + at) % sizeof(u64));
 	access->word = start + at;
 	size = min_t(u64, length - at, sizeof(u64) - access->word % sizeof(u64));
-	access->old = 0;
-	access->new = 0;
-	memcpy(&access->old, old + at, size);
-	memcpy(&access->new, new + at, size);
+	access->change = (struct rl_change){};
+	memcpy(access->change.old, old + at, size);
+	memcpy(access->change.new, new + at, size);
 	return changes;
 }
 

@@ -10,19 +10,19 @@
 /* An atomic, or the part of a write that lies in one packet and one page. */
 struct rl_access {
 	struct rl_range range;
-	struct rl_atomic atomic;
+	struct rxe_like_operands atomic[RXE_LIKE_MAX_WORDS];
 	struct in6_addr peer;
 	u32 qpn;
 	u32 peer_qpn;
 	u32 rkey;
 	u32 psn;
 	u8 wr_opcode;
+	/* An atomic's has all its words. For a write, rl_watch_record() chooses one. */
+	struct rl_change change;
 
 	/* rl_watch_record() fills in the rest. */
 	u64 time_ns;
-	u64 word;		/* the address of old and new, which are at most 8 bytes */
-	u64 old;
-	u64 new;
+	u64 word;		/* the address of a write's chosen word */
 };
 
 /* A record is an access, or else counts those that were lost at its place. */

@@ -248,21 +248,21 @@ int rl_copy_in(struct rl_cursor *to, const void *from, u32 len)
 	return rl_copy(to, &flat, len);
 }
 
-/* Finds the word at the position, which the specification requires to be aligned for atomics. */
-int rl_cursor_word(struct rl_cursor *cursor, u64 **word)
+/* Points cursor->data at all of its SGE, which for an atomic has to be aligned to its length. */
+int rl_cursor_fill_aligned(struct rl_cursor *cursor)
 {
 	u64 iova = cursor->sge->addr;
-	int err = IS_ALIGNED(iova, sizeof(u64)) ? rl_cursor_fill(cursor) : 0;
+	u32 width = cursor->sge->length;
+	int err = IS_ALIGNED(iova, width) ? rl_cursor_fill(cursor) : 0;
 
 	if (err)
 		return err;
-	/* A zero-based window can put an aligned address on a word that is not. */
-	if (cursor->len < sizeof(u64) || !IS_ALIGNED((uintptr_t)cursor->data, sizeof(u64))) {
-		cursor->why = RL_WHY(MISALIGNED, iova);
+	/* A zero-based window can put an aligned address on memory that is not. */
+	if (cursor->len < width || !IS_ALIGNED((uintptr_t)cursor->data, width)) {
+		cursor->why = RL_WHY(MISALIGNED, iova, width);
 		cursor->err = -EACCES;
 		return -EACCES;
 	}
-	*word = (u64 *)cursor->data;
 	return 0;
 }
 

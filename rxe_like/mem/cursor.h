@@ -82,7 +82,7 @@ int rl_cursor_reach(struct rl_cursor *cursor, u32 len);
 int rl_copy(struct rl_cursor *to, struct rl_cursor *from, u32 len);
 int rl_copy_in(struct rl_cursor *to, const void *from, u32 len);
 int rl_copy_out(void *to, struct rl_cursor *from, u32 len);
-int rl_cursor_word(struct rl_cursor *cursor, u64 **word);
+int rl_cursor_fill_aligned(struct rl_cursor *cursor);
 bool rl_sges_check(const struct rl_key_user *user, const struct rxe_sge *sges, u32 count,
 		   struct rl_why *why);
 

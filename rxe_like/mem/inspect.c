@@ -1,39 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Tells "rxe-like check" what a region holds, and whether its pages are still the program's. */
-#include <linux/delay.h>
 #include <linux/jhash.h>
 #include <linux/mm.h>
 #include <rdma/ib_umem.h>
 
 #include "compat.h"
+#include "mem/atomic.h"
 #include "mem/inspect.h"
 #include "mem/odp.h"
-#include "wire/atomic.h"
-
-/* About as long as a NIC takes to read a word over PCIe and write it back. */
-#define ATOMIC_WINDOW_US 2
-
-static DEFINE_SPINLOCK(loose_lock);
-
-/* Like rl_apply_atomic(), but atomic only with respect to other loose atomics. */
-u64 rl_loose_atomic(struct rl_mr *mr, u64 *word, const struct rl_packet *pkt)
-{
-	u64 old, new, found;
-
-	spin_lock(&loose_lock);
-	old = READ_ONCE(*word);
-	new = rl_atomic_result(old, pkt);
-	udelay(ATOMIC_WINDOW_US);
-	if (new != old) {
-		do {
-			found = READ_ONCE(*word);
-		} while (cmpxchg64(word, found, new) != found);
-		mr->races += found != old;
-		mr->race_addr = found != old ? pkt->va : mr->race_addr;
-	}
-	spin_unlock(&loose_lock);
-	return old;
-}
 
 /* Finds the @page that the caller has @offset into the region's pages. Returns the state. */
 static enum rxe_like_pages find_page(struct rl_mr *mr, u64 offset, struct page **page)
@@ -96,12 +70,8 @@ int rl_mr_inspect(struct rl_mr *mr, const struct rxe_like_inspect *ask,
 		.state = RXE_LIKE_PAGES_FRESH,
 		.is_loose = READ_ONCE(mr->is_loose),
 	};
-	if (answer->is_loose) {
-		spin_lock_bh(&loose_lock);
-		answer->races = mr->races;
-		answer->race_addr = mr->race_addr;
-		spin_unlock_bh(&loose_lock);
-	}
+	if (answer->is_loose)
+		answer->races = rl_atomic_races(mr, &answer->race_addr);
 
 	for (done = 0; done < ask->length; done += len) {
 		len = min_t(u32, ask->length - done, PAGE_SIZE - offset_in_page(offset + done));

@@ -5,10 +5,8 @@
 
 #include "mem/region.h"
 #include "uapi/rxe_like_check.h"
-#include "wire/packet.h"
 
 int rl_mr_inspect(struct rl_mr *mr, const struct rxe_like_inspect *ask,
 		  struct rxe_like_inspection *answer);
-u64 rl_loose_atomic(struct rl_mr *mr, u64 *word, const struct rl_packet *pkt);
 
 #endif

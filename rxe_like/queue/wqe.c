@@ -124,21 +124,24 @@ static bool parse_masked(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 {
 	const struct rxe_like_masked_operands *op = (const void *)slot->dma.inline_data;
 	u32 length = wqe->send_flags & IB_SEND_INLINE ? READ_ONCE(slot->dma.length) : 0;
+	u32 width = rxe_like_masked_width(READ_ONCE(slot->wr.send_flags));
+	u32 size = rxe_like_masked_size(width);
 
-	if (length != sizeof(*op))
-		return rl_refuse(why, WR_LENGTH, length, sizeof(*op), sizeof(*op));
+	if (!rxe_like_is_width(width))
+		return rl_refuse(why, WR_LENGTH, width, sizeof(u32), RXE_LIKE_MAX_WIDTH);
+	if (length != size)
+		return rl_refuse(why, WR_LENGTH, length, size, size);
+	if (size > rl_wqe_room(rules->max_sge, rules->max_inline))
+		return rl_refuse(why, WR_INLINE, size, rules->max_inline);
 
 	wqe->remote_addr = READ_ONCE(slot->iova);
 	wqe->rkey = READ_ONCE(op->rkey);
-	wqe->atomic.compare_add = READ_ONCE(op->compare_add);
-	wqe->atomic.compare_add_mask = READ_ONCE(op->compare_add_mask);
-	wqe->atomic.swap = READ_ONCE(op->swap);
-	wqe->atomic.swap_mask = READ_ONCE(op->swap_mask);
 	wqe->sge[0].addr = READ_ONCE(op->result_addr);
 	wqe->sge[0].lkey = READ_ONCE(op->result_lkey);
-	wqe->sge[0].length = sizeof(u64);
+	wqe->sge[0].length = width;
 	wqe->num_sge = 1;
-	wqe->length = sizeof(u64);
+	wqe->length = width;
+	rxe_like_masked_unpack(op, width, rl_wqe_operands(wqe));
 	return true;
 }
 

@@ -57,7 +57,7 @@ struct rl_wqe {
 	u32 rkey;
 	u32 imm;			/* in host order, or the key to invalidate */
 	u32 srqn;			/* for XRC */
-	u32 length;
+	u32 length;			/* an atomic's is its width */
 	u32 opcode;
 	u32 first_psn;
 	u32 psns;			/* 0 for a local operation */
@@ -68,7 +68,7 @@ struct rl_wqe {
 	u8 reason;
 	bool started;
 	union {
-		struct rl_atomic atomic;
+		struct rxe_like_operands atomic;	/* see rl_wqe_operands() */
 		u32 flush;		/* enum rl_feth */
 		struct {
 			u32 ah;
@@ -104,11 +104,17 @@ struct rl_recv {
 	struct rxe_sge sge[];
 };
 
-/* The bytes that follow a slot's or a copy's fixed part. Masked operands always fit. */
+/* The bytes that follow a slot's or a copy's fixed part. The operands of 8 bytes always fit. */
 static inline size_t rl_wqe_room(u32 max_sge, u32 max_inline)
 {
 	return max3(max_sge * sizeof(struct rxe_sge), (size_t)max_inline,
 		    sizeof(struct rxe_like_masked_operands));
+}
+
+/* Operands of several words follow the result's SGE, in the room that they had in their slot. */
+static inline struct rxe_like_operands *rl_wqe_operands(const struct rl_wqe *wqe)
+{
+	return wqe->length > sizeof(u64) ? (void *)&wqe->sge[1] : (void *)&wqe->atomic;
 }
 
 /* Writes a kernel consumer's SGEs into a slot. Returns their total length. */

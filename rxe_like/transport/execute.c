@@ -4,6 +4,7 @@
 
 #include "compat.h"
 #include "core/trace.h"
+#include "mem/atomic.h"
 #include "transport/complete.h"
 #include "transport/execute.h"
 #include "transport/inject.h"
@@ -300,22 +301,35 @@ static int execute_read(struct rl_qp *qp, struct rl_rx *rx)
 	return 0;
 }
 
-static int execute_on_word(struct rl_qp *qp, struct rl_rx *rx, const struct rl_packet *pkt,
-			   u32 access)
+static void change_atomically(struct rl_qp *qp, const struct rl_cursor *at,
+			      const struct rl_packet *pkt)
 {
-	struct rxe_sge remote = { pkt->va, sizeof(u64), pkt->rkey };
+	struct rl_resource *resource = owe_response(qp, pkt, 0);
+	struct rl_change change __uninitialized;
+	u32 i;
+
+	if (rl_watches_exist())
+		rl_watched_atomic(qp, at, pkt, &change);
+	else
+		rl_apply_atomic(at->key->mr, at->data, pkt, &change);
+	resource->width = rl_packet_width(pkt);
+	for (i = 0; i < rxe_like_words(resource->width); i++) {
+		resource->original[i] = change.old[i];
+		trace_rxe_like_atomic(&qp->dev->ibdev, &qp->subject, pkt, &change, i);
+	}
+}
+
+static int execute_on_words(struct rl_qp *qp, struct rl_rx *rx, const struct rl_packet *pkt,
+			    u32 access)
+{
+	struct rxe_sge remote = { pkt->va, rl_packet_width(pkt), pkt->rkey };
 	struct rl_cursor cursor __uninitialized;
-	u64 *word, old;
 	int err;
 
 	rl_cursor_open(&cursor, &qp->keys, rx->paging, &remote, 0, access);
-	err = rl_cursor_word(&cursor, &word);
-	if (!err) {
-		old = rl_watches_exist() ? rl_watched_atomic(qp, cursor.key, word, pkt) :
-					   rl_apply_atomic(cursor.key, word, pkt);
-		trace_rxe_like_atomic(&qp->dev->ibdev, &qp->subject, pkt, old);
-		owe_response(qp, pkt, 0)->original = old;
-	}
+	err = rl_cursor_fill_aligned(&cursor);
+	if (!err)
+		change_atomically(qp, &cursor, pkt);
 	rl_cursor_close(&cursor);
 	return err == -EACCES ? refuse_request(qp, rx, &cursor.why) : err;
 }
@@ -327,7 +341,7 @@ static int execute_atomic(struct rl_qp *qp, struct rl_rx *rx)
 
 	if (unlikely(!qp->sq.rules.atomics))
 		return refuse_request(qp, rx, &RL_WHY(UNSUPPORTED_REQUEST, opcode));
-	err = execute_on_word(qp, rx, rx->pkt, IB_ACCESS_REMOTE_ATOMIC);
+	err = execute_on_words(qp, rx, rx->pkt, IB_ACCESS_REMOTE_ATOMIC);
 	if (err)
 		return err;
 	rl_count(qp->stats, RL_CNT_RX_ATOMIC_REQUESTS);
@@ -346,9 +360,9 @@ static int execute_atomic_write(struct rl_qp *qp, struct rl_rx *rx)
 	if (swap.payload_len != sizeof(u64) || swap.dma_len != sizeof(u64))
 		return refuse_request(qp, rx,
 				      &RL_WHY(WRITE_LENGTH, swap.payload_len, swap.dma_len));
-	swap.atomic = (struct rl_atomic){ .swap_mask = U64_MAX };
-	return rl_copy_out(&swap.atomic.swap, rx->payload, sizeof(u64)) ?:
-	       execute_on_word(qp, rx, &swap, IB_ACCESS_REMOTE_WRITE);
+	swap.atomic[0] = (struct rxe_like_operands){ .swap_mask = U64_MAX };
+	return rl_copy_out(&swap.atomic[0].swap, rx->payload, sizeof(u64)) ?:
+	       execute_on_words(qp, rx, &swap, IB_ACCESS_REMOTE_WRITE);
 }
 
 /* Writes are placed as they arrive, so a flush only has to order them. */

@@ -136,9 +136,19 @@ static bool response_matches(const struct rl_qp *qp, const struct rl_wqe *wqe, u
 		len = min(wqe->length - (index << qp->attr.mtu_shift),
 			  rl_packet_span(pkt) << qp->attr.mtu_shift);
 	return wqe->type->flags & RL_WR_NEEDS_RESPONSE &&
-	       (wqe->type->kind == RXE_LIKE_OP_ATOMIC) == (op->kind == RXE_LIKE_OP_ATOMIC_ACK) &&
+	       rl_packet_width(pkt) == (wqe->type->kind == RXE_LIKE_OP_ATOMIC ? wqe->length : 0) &&
 	       pkt->payload_len == len && !!(op->flags & RL_LAST) == last &&
 	       (index || op->flags & RL_FIRST);
+}
+
+static int store_original(struct rl_cursor *to, const struct rl_wqe *wqe,
+			  const struct rl_packet *pkt)
+{
+	u8 bytes[RXE_LIKE_MAX_WIDTH] __aligned(sizeof(u64)) __uninitialized;
+
+	rxe_like_words_to_bytes(wqe->length, pkt->original,
+				wqe->send_flags & RXE_LIKE_SEND_BIG_ENDIAN, bytes);
+	return rl_copy_in(to, bytes, wqe->length);
 }
 
 static int receive_response(struct rl_qp *qp, struct rl_rx *rx)
@@ -160,7 +170,7 @@ static int receive_response(struct rl_qp *qp, struct rl_rx *rx)
 	if (unlikely(wqe->late_status))
 		err = 0;
 	else if (rl_packet_op(pkt)->operation == RL_ATOMIC_ACK)
-		err = rl_copy_in(&to, &pkt->original, sizeof(pkt->original));
+		err = store_original(&to, wqe, pkt);
 	else
 		err = rl_copy(&to, rx->payload, pkt->payload_len);
 	rl_cursor_close(&to);

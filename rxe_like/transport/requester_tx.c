@@ -41,8 +41,12 @@ static void fill_request_headers(const struct rl_qp *qp, const struct rl_wqe *wq
 
 	pkt->opcode = type->bth_opcode[position];
 	if (type->kind == RXE_LIKE_OP_ATOMIC) {
-		pkt->atomic = wqe->atomic;
-		pkt->opcode = rl_atomic_opcode(pkt->opcode, &wqe->atomic);
+		const struct rxe_like_operands *operands = rl_wqe_operands(wqe);
+		u32 i;
+
+		for (i = 0; i < rxe_like_words(wqe->length); i++)
+			pkt->atomic[i] = operands[i];
+		pkt->opcode = rl_atomic_opcode(pkt->opcode, wqe->length, operands);
 	}
 	pkt->opcode |= qp->is.service;
 }

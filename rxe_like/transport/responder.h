@@ -31,8 +31,8 @@ struct rl_srq;
 /* A responder resource: a request that needs a response of its own. */
 struct rl_resource {
 	union {
-		u64 va;		/* where a read starts, as last requested */
-		u64 original;	/* what an atomic found in memory */
+		u64 va;					/* where a read starts, as last requested */
+		u64 original[RXE_LIKE_MAX_WORDS];	/* what an atomic found in memory */
 	};
 	u32 rkey;
 	u32 length;
@@ -43,6 +43,7 @@ struct rl_resource {
 	u32 msn;
 	u32 srqn;		/* for XRC */
 	u8 kind;		/* enum rxe_like_op, or 0 if it has never been used */
+	u8 width;		/* of an atomic */
 	bool responded;		/* the whole response has been sent at least once */
 };
 

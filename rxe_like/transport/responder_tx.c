@@ -46,8 +46,12 @@ static enum rl_stop send_response_packet(struct rl_burst *burst, struct rl_qp *q
 	struct rl_packet pkt __uninitialized;
 	enum rl_stop stop;
 
-	pkt.opcode = qp->is.service | (resource->kind == RXE_LIKE_OP_ATOMIC ?
-				       RL_ATOMIC_ACK : response_opcodes[position]);
+	pkt.opcode = response_opcodes[position];
+	if (resource->kind == RXE_LIKE_OP_ATOMIC) {
+		pkt.opcode = rl_atomic_ack_opcode(resource->width);
+		memcpy(pkt.original, resource->original, sizeof(pkt.original));
+	}
+	pkt.opcode |= qp->is.service;
 	pkt.merged = span - 1;
 	pkt.solicited = false;
 	pkt.ack_req = false;
@@ -55,7 +59,6 @@ static enum rl_stop send_response_packet(struct rl_burst *burst, struct rl_qp *q
 	pkt.payload_len = min(resource->length - offset, span * rl_qp_mtu(qp));
 	pkt.syndrome = RL_ACK_NO_CREDITS;
 	pkt.msn = resource->msn;
-	pkt.original = resource->original;
 
 	/* The key is looked up for each packet, because it may be revoked half way. */
 	rl_cursor_open(&payload, &qp->keys, &qp->paging, &source, offset, IB_ACCESS_REMOTE_READ);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Carries out atomics and writes so that the watches learn what they have changed. */
 #include "compat.h"
+#include "mem/atomic.h"
 #include "transport/watched.h"
 #include "wire/psn.h"
 
@@ -21,27 +22,32 @@ static struct rl_access access_by(const struct rl_qp *qp, const struct rl_packet
 		.peer_qpn = qp->subject.peer_qpn,
 		.rkey = rkey,
 		.psn = pkt->psn,
-		.wr_opcode = wr_opcodes[pkt->opcode & RL_OPCODE_OPERATION],
+		.wr_opcode = wr_opcodes[rl_packet_op(pkt)->operation & RL_OPCODE_OPERATION],
 	};
 }
 
 /* Like rl_apply_atomic(), and tells the watches. Needs RCU and the QP's lock. */
-u64 rl_watched_atomic(const struct rl_qp *qp, const struct rl_key *key, u64 *word,
-		      const struct rl_packet *pkt)
+void rl_watched_atomic(const struct rl_qp *qp, const struct rl_cursor *at,
+		       const struct rl_packet *pkt, struct rl_change *change)
 {
 	struct rl_access access = access_by(qp, pkt, pkt->rkey);
-	u64 old, new;
+	u8 old[RXE_LIKE_MAX_WIDTH], new[RXE_LIKE_MAX_WIDTH];
+	const struct rl_key *key = at->key;
+	u32 width = rl_packet_width(pkt);
 
-	access.range = (struct rl_range){ pkt->va, sizeof(*word) };
-	access.atomic = pkt->atomic;
-	if (!rl_is_watched(qp->dev, &key->owner, &access.range))
-		return rl_apply_atomic(key, word, pkt);
+	access.range = (struct rl_range){ pkt->va, width };
+	if (!rl_is_watched(qp->dev, &key->owner, &access.range)) {
+		rl_apply_atomic(key->mr, at->data, pkt, change);
+		return;
+	}
+	memcpy(access.atomic, pkt->atomic, rxe_like_words(width) * sizeof(*pkt->atomic));
 	spin_lock(&rl_watch_lock);
-	old = rl_apply_atomic(key, word, pkt);
-	new = rl_atomic_result(old, pkt);
-	rl_watch_record(qp->dev, &key->owner, &access, &old, &new);
+	rl_apply_atomic(key->mr, at->data, pkt, &access.change);
+	rxe_like_words_to_bytes(width, access.change.old, false, old);
+	rxe_like_words_to_bytes(width, access.change.new, false, new);
+	rl_watch_record(qp->dev, &key->owner, &access, old, new);
 	spin_unlock(&rl_watch_lock);
-	return old;
+	*change = access.change;
 }
 
 /* @to has the bytes of @access at hand. The source could change, so @buffer takes a copy of it. */

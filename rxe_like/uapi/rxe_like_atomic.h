@@ -37,6 +37,28 @@ static inline __u64 rxe_like_word_mask(__u32 width)
 	return width < 8 ? (1ULL << 8 * width) - 1 : ~0ULL;
 }
 
+/* A word as the host has it, or a word of a result with RXE_LIKE_SEND_BIG_ENDIAN, or back. */
+static inline __u64 rxe_like_order_word(__u64 word, int big_endian)
+{
+	return big_endian && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap64(word) :
+									 word;
+}
+
+/* Lays @words out as they are in memory. The @width bytes at @bytes need no alignment. */
+static inline void rxe_like_words_to_bytes(__u32 width, const __u64 *words, int big_endian,
+					   __u8 *bytes)
+{
+	__u32 half = words[0], i;
+
+	if (width < 8)
+		__builtin_memcpy(bytes, &half, sizeof(half));
+	for (i = 0; i < width / 8; i++) {
+		__u64 word = rxe_like_order_word(words[i], big_endian);
+
+		__builtin_memcpy(bytes + 8 * i, &word, sizeof(word));
+	}
+}
+
 /* One word of each operand, named as in struct ib_atomic_wr. A plain atomic has trivial masks. */
 struct rxe_like_operands {
 	__u64 compare_add;
@@ -95,7 +117,7 @@ static inline void rxe_like_atomic_result(int adds, __u32 width, const struct rx
  * In a send queue, a masked atomic's send_flags hold its width, or 0 for 8. Its inline data is a
  * struct rxe_like_masked_operands, and then a struct rxe_like_operands for each further word.
  */
-#define RXE_LIKE_SEND_BIG_ENDIAN	0x80	/* each word of the result is stored so */
+#define RXE_LIKE_SEND_BIG_ENDIAN	0x80	/* for each whole word of the result */
 #define RXE_LIKE_SEND_WIDTH_SHIFT	8
 
 static inline __u32 rxe_like_masked_width(__u32 send_flags)

@@ -114,13 +114,14 @@ enum rxe_like_attr {
 	RXE_LIKE_A_CHANGES,		/* flag: leave out the accesses that change nothing */
 	RXE_LIKE_A_LOST,		/* u64, in a message of its own: accesses not kept */
 	RXE_LIKE_A_RKEY,		/* u32 */
-	RXE_LIKE_A_COMPARE_ADD,		/* u64; these four are as in struct ib_atomic_wr */
-	RXE_LIKE_A_COMPARE_ADD_MASK,	/* u64 */
-	RXE_LIKE_A_SWAP,		/* u64 */
-	RXE_LIKE_A_SWAP_MASK,		/* u64 */
+	/* The operands, OLD and NEW have a u64 for each word: see rxe_like_atomic.h. */
+	RXE_LIKE_A_COMPARE_ADD,
+	RXE_LIKE_A_COMPARE_ADD_MASK,
+	RXE_LIKE_A_SWAP,
+	RXE_LIKE_A_SWAP_MASK,
 	RXE_LIKE_A_WORD,		/* u64: the address of the next two, in a write */
-	RXE_LIKE_A_OLD,			/* u64 */
-	RXE_LIKE_A_NEW,			/* u64 */
+	RXE_LIKE_A_OLD,
+	RXE_LIKE_A_NEW,
 
 	__RXE_LIKE_A_END,
 	RXE_LIKE_A_MAX = __RXE_LIKE_A_END - 1

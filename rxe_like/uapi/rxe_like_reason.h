@@ -36,7 +36,7 @@
 	X(35, RECEIVE_TOO_SMALL, "receive_too_small") /* bytes so far, size of the receive */	\
 	X(36, QP_ACCESS, "qp_access")		/* access flags: needed, granted */		\
 	X(37, TOO_MANY_READS, "too_many_reads")	/* max_dest_rd_atomic, the depth enforced */	\
-	X(38, MISALIGNED, "misaligned")		/* address */					\
+	X(38, MISALIGNED, "misaligned")		/* address, width */				\
 	X(39, UNSUPPORTED_REQUEST, "unsupported_request") /* BTH opcode */			\
 	X(40, XRC_SRQ, "xrc_srq")		/* SRQ number, enum rxe_like_xrc_problem */	\
 	/* Keys, local or remote */								\

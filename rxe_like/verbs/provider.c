@@ -23,7 +23,6 @@ static_assert(sizeof(struct rxe_like_qp_status) <= offsetof(struct rxe_queue_buf
 
 /* The reasons that a provider can have. */
 static const bool reportable[] = {
-	[RXE_LIKE_REASON_MISALIGNED]		= true,
 	[RXE_LIKE_REASON_WR_OPCODE]		= true,
 	[RXE_LIKE_REASON_WR_SGE_COUNT]		= true,
 	[RXE_LIKE_REASON_WR_INLINE]		= true,

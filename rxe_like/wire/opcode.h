@@ -48,10 +48,23 @@ enum rl_bth_opcode {
 	RL_FLUSH		= 0x1c,
 	RL_ATOMIC_WRITE		= 0x1d,
 	RL_CNP			= 0x81,
-	/* These, and XRC's 0xfe and 0xff, are manufacturer-specific, so other devices drop them. */
+	/*
+	 * These, XRC's 0xfe and 0xff, and those of RXE_LIKE_OTHER_WIDTHS are manufacturer-specific,
+	 * so other devices drop them.
+	 */
 	RL_MASKED_CMP_SWP	= 0xde,
 	RL_MASKED_FETCH_ADD	= 0xdf,
 };
+
+/* Each of RXE_LIKE_OTHER_WIDTHS has three opcodes in this order. */
+enum rl_width_opcode {
+	RL_WIDTH_CMP_SWP,
+	RL_WIDTH_FETCH_ADD,
+	RL_WIDTH_ACK,
+};
+
+/* The top byte of an opcode's flags is the width of its atomic, in bytes. */
+#define RL_WIDTH_SHIFT 24
 
 enum rl_opcode_flags {
 	/* The position in the message. Together they index a table of four. */
@@ -88,7 +101,7 @@ struct rl_opcode {
 	u32 flags;
 	u8 kind;		/* enum rxe_like_op; 0 if there is no such opcode */
 	u8 service;
-	u8 operation;		/* enum rl_bth_opcode, which is the same for every service */
+	u8 operation;		/* enum rl_bth_opcode, the same for every service and width */
 	u8 header_len;		/* the BTH included */
 } __aligned(8);
 

@@ -42,40 +42,83 @@ static u8 *put64(u8 *data, u64 value)
 	return data + sizeof(value);
 }
 
+/* Reads a word of an operand or a result that has @width bytes in all. */
+static u64 get_word(const u8 *data, u32 width)
+{
+	return width < sizeof(u64) ? get_unaligned_be32(data) : get_unaligned_be64(data);
+}
+
+static void put_word(u8 *data, u32 width, u64 value)
+{
+	if (width < sizeof(u64))
+		put32(data, value);
+	else
+		put64(data, value);
+}
+
+/* The operands follow each other, and each has its words in the order of their addresses. */
 static void parse_atomic(struct rl_packet *pkt, const u8 *data)
 {
-	struct rl_atomic *atomic = &pkt->atomic;
 	u8 operation = rl_packet_op(pkt)->operation;
 	bool masked = operation == RL_MASKED_CMP_SWP;
+	u32 width = rl_packet_width(pkt), i;
 
 	pkt->va = take64(&data);
 	pkt->rkey = take32(&data);
-	if (rl_is_fetch_add(pkt->opcode)) {
-		*atomic = (struct rl_atomic){ .compare_add = take64(&data) };
-		if (operation == RL_MASKED_FETCH_ADD)
-			atomic->compare_add_mask = take64(&data);
-		return;
+	for (i = 0; i < rxe_like_words(width); i++, data += sizeof(u64)) {
+		struct rxe_like_operands *op = &pkt->atomic[i];
+
+		if (rl_is_fetch_add(pkt->opcode)) {
+			*op = (struct rxe_like_operands){ .compare_add = get_word(data, width) };
+			if (operation == RL_MASKED_FETCH_ADD)
+				op->compare_add_mask = get_word(data + width, width);
+			continue;
+		}
+		op->swap = get_word(data, width);
+		op->compare_add = get_word(data + width, width);
+		op->swap_mask = masked ? get_word(data + 2 * width, width) : U64_MAX;
+		op->compare_add_mask = masked ? get_word(data + 3 * width, width) : U64_MAX;
 	}
-	atomic->swap = take64(&data);
-	atomic->compare_add = take64(&data);
-	atomic->swap_mask = masked ? take64(&data) : U64_MAX;
-	atomic->compare_add_mask = masked ? take64(&data) : U64_MAX;
 }
 
 static void build_atomic(const struct rl_packet *pkt, u8 *data)
 {
-	const struct rl_atomic *atomic = &pkt->atomic;
 	u8 operation = rl_packet_op(pkt)->operation;
+	u32 width = rl_packet_width(pkt), i;
 
 	data = put32(put64(data, pkt->va), pkt->rkey);
-	if (rl_is_fetch_add(pkt->opcode)) {
-		data = put64(data, atomic->compare_add);
-		put64(data, operation == RL_MASKED_FETCH_ADD ? atomic->compare_add_mask : 0);
-		return;
+	for (i = 0; i < rxe_like_words(width); i++, data += sizeof(u64)) {
+		const struct rxe_like_operands *op = &pkt->atomic[i];
+
+		if (rl_is_fetch_add(pkt->opcode)) {
+			put_word(data, width, op->compare_add);
+			put_word(data + width, width,
+				 operation == RL_MASKED_FETCH_ADD ? op->compare_add_mask : 0);
+			continue;
+		}
+		put_word(data, width, op->swap);
+		put_word(data + width, width, op->compare_add);
+		if (operation == RL_MASKED_CMP_SWP) {
+			put_word(data + 2 * width, width, op->swap_mask);
+			put_word(data + 3 * width, width, op->compare_add_mask);
+		}
 	}
-	data = put64(put64(data, atomic->swap), atomic->compare_add);
-	if (operation == RL_MASKED_CMP_SWP)
-		put64(put64(data, atomic->swap_mask), atomic->compare_add_mask);
+}
+
+static void parse_original(struct rl_packet *pkt, const u8 *data)
+{
+	u32 width = rl_packet_width(pkt), i;
+
+	for (i = 0; i < rxe_like_words(width); i++)
+		pkt->original[i] = get_word(data + i * sizeof(u64), width);
+}
+
+static void build_original(const struct rl_packet *pkt, u8 *data)
+{
+	u32 width = rl_packet_width(pkt), i;
+
+	for (i = 0; i < rxe_like_words(width); i++)
+		put_word(data + i * sizeof(u64), width, pkt->original[i]);
 }
 
 static void parse_extended(struct rl_packet *pkt, unsigned int flags, const u8 *data)
@@ -102,7 +145,7 @@ static void parse_extended(struct rl_packet *pkt, unsigned int flags, const u8 *
 		pkt->msn = aeth & RL_PSN_MASK;
 	}
 	if (flags & RL_ORIGINAL_ETH)
-		pkt->original = take64(&data);
+		parse_original(pkt, data);
 	if (flags & (RL_IMM | RL_IETH))
 		pkt->imm = take32(&data);
 }
@@ -122,7 +165,7 @@ static void build_extended(const struct rl_packet *pkt, unsigned int flags, u8 *
 	if (flags & RL_AETH)
 		data = put32(data, (u32)pkt->syndrome << AETH_SYNDROME_SHIFT | pkt->msn);
 	if (flags & RL_ORIGINAL_ETH)
-		put64(data, pkt->original);
+		build_original(pkt, data);
 	if (flags & (RL_IMM | RL_IETH))
 		put32(data, pkt->imm);
 	if (flags & RL_CNP_ETH)
@@ -181,10 +224,23 @@ void rl_packet_build(const struct rl_packet *pkt, u8 *data)
 	build_extended(pkt, rl_packet_op(pkt)->flags, data);
 }
 
-/* An atomic whose masks have no effect is sent with a standard opcode, which every peer knows. */
-u8 rl_atomic_opcode(u8 masked_opcode, const struct rl_atomic *atomic)
+#define FIRST_OPCODE(bytes, opcode) [bytes] = (opcode),
+
+static const u8 first_opcodes[] = { RXE_LIKE_OTHER_WIDTHS(FIRST_OPCODE) };
+
+/* With 8 bytes and masks that have no effect, this is a standard opcode, which every peer knows. */
+u8 rl_atomic_opcode(u8 masked_opcode, u32 width, const struct rxe_like_operands *atomic)
 {
-	if (rl_is_fetch_add(masked_opcode))
+	bool adds = rl_is_fetch_add(masked_opcode);
+
+	if (width != sizeof(u64))
+		return first_opcodes[width] + (adds ? RL_WIDTH_FETCH_ADD : RL_WIDTH_CMP_SWP);
+	if (adds)
 		return atomic->compare_add_mask & S64_MAX ? RL_MASKED_FETCH_ADD : RL_FETCH_ADD;
 	return ~(atomic->compare_add_mask & atomic->swap_mask) ? RL_MASKED_CMP_SWP : RL_CMP_SWP;
+}
+
+u8 rl_atomic_ack_opcode(u32 width)
+{
+	return width == sizeof(u64) ? RL_ATOMIC_ACK : first_opcodes[width] + RL_WIDTH_ACK;
 }

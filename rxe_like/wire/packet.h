@@ -3,6 +3,7 @@
 #ifndef RL_WIRE_PACKET_H
 #define RL_WIRE_PACKET_H
 
+#include "uapi/rxe_like_atomic.h"
 #include "uapi/rxe_like_reason.h"
 #include "wire/opcode.h"
 
@@ -36,12 +37,10 @@ enum rl_feth {
 	RL_FETH_LEVEL		= 0x30,
 };
 
-/* The fields are named as in struct ib_atomic_wr. A plain atomic has trivial masks. */
-struct rl_atomic {
-	u64 compare_add;
-	u64 compare_add_mask;
-	u64 swap;
-	u64 swap_mask;
+/* What an atomic found in memory, and what it left there. */
+struct rl_change {
+	u64 old[RXE_LIKE_MAX_WORDS];
+	u64 new[RXE_LIKE_MAX_WORDS];
 };
 
 /* Only the fields of the headers that the opcode carries mean anything. */
@@ -64,13 +63,20 @@ struct rl_packet {
 	u32 dma_len;		/* RETH */
 	u32 rkey;		/* RETH, AtomicETH */
 	u64 va;			/* RETH, AtomicETH */
-	u64 original;		/* AtomicAckETH */
-	struct rl_atomic atomic;
+	/* Of these two, only the words that the opcode's width covers. */
+	u64 original[RXE_LIKE_MAX_WORDS];			/* AtomicAckETH */
+	struct rxe_like_operands atomic[RXE_LIKE_MAX_WORDS];	/* AtomicETH */
 };
 
 static inline const struct rl_opcode *rl_packet_op(const struct rl_packet *pkt)
 {
 	return &rl_opcodes[pkt->opcode];
+}
+
+/* How many bytes an atomic, its response or an atomic write concerns. It is 0 for other packets. */
+static inline u32 rl_packet_width(const struct rl_packet *pkt)
+{
+	return rl_packet_op(pkt)->flags >> RL_WIDTH_SHIFT;
 }
 
 static inline u32 rl_packet_span(const struct rl_packet *pkt)
@@ -98,6 +104,7 @@ static inline bool rl_is_fetch_add(u8 opcode)
 
 enum rxe_like_reason rl_packet_parse(struct rl_packet *pkt, const u8 *data, u32 len);
 void rl_packet_build(const struct rl_packet *pkt, u8 *data);
-u8 rl_atomic_opcode(u8 masked_opcode, const struct rl_atomic *atomic);
+u8 rl_atomic_opcode(u8 masked_opcode, u32 width, const struct rxe_like_operands *atomic);
+u8 rl_atomic_ack_opcode(u32 width);
 
 #endif /* RL_WIRE_PACKET_H */

@@ -7,7 +7,7 @@ MANDIR ?= $(PREFIX)/share/man
 SYSCONFDIR ?= /etc
 CFLAGS ?= -O2 -g
 
-VERSION := 1.1.0
+VERSION := 1.2.0
 SONAME := librxe_like.so.1
 LIBRARY := librxe_like.so.$(VERSION)
 PRELOAD := librxe_like_preload.so

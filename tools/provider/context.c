@@ -209,6 +209,5 @@ bool rxe_like_is_supported(struct ibv_context *context)
 {
 	struct ibv_device_attr attr;
 
-	return !ibv_query_device(context, &attr) && attr.vendor_id == RXE_LIKE_VENDOR_ID &&
-	       attr.vendor_part_id == RXE_LIKE_PART_ID;
+	return !ibv_query_device(context, &attr) && rxe_like_has_our_ids(&attr);
 }

@@ -59,6 +59,7 @@ int sq_submit(struct qp *qp);
 int qp_ring_doorbell(struct qp *qp);
 
 /* send.c */
+int qp_build_send(struct qp *qp, const struct ibv_send_wr *wr);
 int qp_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
 int qp_bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw, struct ibv_mw_bind *bind);
 

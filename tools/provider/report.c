@@ -6,13 +6,7 @@
 int send_report(struct ibv_context *ibctx, struct ibv_qp *qp, int err,
 		const struct rxe_like_report *report)
 {
-	struct ib_uverbs_attr attrs[] = {
-		attr_in(RXE_LIKE_ATTR_REPORT, report, sizeof(*report)),
-		{ .attr_id = RXE_LIKE_ATTR_QP, .data = qp ? qp->handle : 0 },
-	};
-
-	call_method(ibctx, UVERBS_OBJECT_DEVICE, RXE_LIKE_METHOD_REPORT, attrs,
-		    ARRAY_SIZE(attrs) - !qp);
+	rxe_like_send_report(ibctx, qp, report);
 	errno = err;
 	return err;
 }

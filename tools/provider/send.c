@@ -46,6 +46,18 @@ static int set_atomic(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv
 	return 0;
 }
 
+/* @wr comes from rxe_like_pack(). Every slot has room for the operands of 8 bytes. */
+static int set_masked(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv_send_wr *wr)
+{
+	slot->iova = wr->wr.rdma.remote_addr;
+	if (wr->num_sge != 1 || !(wr->send_flags & IBV_SEND_INLINE) ||
+	    wr->sg_list->length != sizeof(struct rxe_like_masked_operands))
+		return set_payload(qp, slot, wr);
+	memcpy(slot->dma.inline_data, (void *)(uintptr_t)wr->sg_list->addr, wr->sg_list->length);
+	slot->dma.length = wr->sg_list->length;
+	return 0;
+}
+
 static int set_address(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv_send_wr *wr)
 {
 	if (unlikely(wr->opcode == IBV_WR_BIND_MW))
@@ -75,6 +87,9 @@ static int fill_slot(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv_
 	case IBV_WR_ATOMIC_CMP_AND_SWP:
 	case IBV_WR_ATOMIC_FETCH_AND_ADD:
 		return set_atomic(qp, slot, wr) ?: set_payload(qp, slot, wr);
+	case RXE_LIKE_WR_MASKED_CMP_SWP:
+	case RXE_LIKE_WR_MASKED_FETCH_ADD:
+		return set_masked(qp, slot, wr);
 	case IBV_WR_BIND_MW:
 		if (wr->num_sge)
 			return qp_refuse(&qp->verbs.qp, EINVAL, WR_SGE_COUNT, wr->num_sge, 0);
@@ -87,27 +102,32 @@ static int fill_slot(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv_
 		slot_set_remote(slot, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
 		return set_inline(qp, slot, wr);
 	default:
-		/* A masked atomic's address is in iova. */
-		slot->iova = wr->wr.rdma.remote_addr;
 		slot_set_remote(slot, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
 		return set_payload(qp, slot, wr);
 	}
 }
 
+/* Adds @wr to the requests that are being built, under the send queue's lock. */
+int qp_build_send(struct qp *qp, const struct ibv_send_wr *wr)
+{
+	int err = sq_next_slot(qp, wr->wr_id, wr->opcode, wr->send_flags, &qp->current) ?:
+		  fill_slot(qp, qp->current, wr);
+
+	qp->built += !err;
+	return err;
+}
+
 int qp_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *first, struct ibv_send_wr **bad_wr)
 {
 	struct qp *qp = to_qp(ibqp);
-	struct rxe_send_wqe *slot;
 	int err = 0, submit_err;
 	struct ibv_send_wr *wr;
 
 	sq_begin(qp);
 	for (wr = first; wr; wr = wr->next) {
-		err = sq_next_slot(qp, wr->wr_id, wr->opcode, wr->send_flags, &slot) ?:
-		      fill_slot(qp, slot, wr);
+		err = qp_build_send(qp, wr);
 		if (unlikely(err))
 			break;
-		qp->built++;
 	}
 	submit_err = sq_end(qp);
 	if (likely(!err && !submit_err))

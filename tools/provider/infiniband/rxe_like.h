@@ -10,6 +10,7 @@
 
 #include "rxe_like_abi.h"
 #include "rxe_like_reason.h"
+#include "rxe_like_request.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -59,6 +60,14 @@ int rxe_like_post_masked_fetch_add(struct ibv_qp *qp, uint64_t wr_id, unsigned i
  */
 int rxe_like_wr_masked_cmp_swp(struct ibv_qp_ex *qp, const struct rxe_like_masked_atomic *op);
 int rxe_like_wr_masked_fetch_add(struct ibv_qp_ex *qp, const struct rxe_like_masked_atomic *op);
+
+/*
+ * Both operations at any width, as a call and as a builder. Above 8 bytes the QP needs a
+ * max_inline_data of rxe_like_masked_size(width).
+ */
+int rxe_like_post_atomic(struct ibv_qp *qp, uint64_t wr_id, unsigned int send_flags,
+			 const struct rxe_like_atomic *op);
+int rxe_like_wr_atomic(struct ibv_qp_ex *qp, const struct rxe_like_atomic *op);
 
 /*
  * ibv_create_cq() and ibv_create_cq_ex() for a program that needs a ring of

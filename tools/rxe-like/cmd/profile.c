@@ -29,9 +29,9 @@ static const struct figure connectx[RXE_LIKE_LIMIT_END] = {
 	ASSUMED(SRQ_WR, 32767, "log_max_srq_sz 15"),
 	ASSUMED(SRQ_SGE, 31, "one less than max_recv_sge"),
 	ASSUMED(MSG_SIZE, 1073741824, "log_max_msg 30"),
-	ASSUMED(ATOMICS, 1, "the firmware offers 8-byte atomics"),
+	ASSUMED(ATOMICS, 1, "the firmware offers atomics, and masked ones of 4 to 32 bytes"),
 	DRIVER(GLOBAL_ATOMICS, 0, "get_atomic_caps() reports at most IB_ATOMIC_HCA"),
-	ASSUMED(DM_SIZE, 131072, "max_memic_size"),
+	ASSUMED(DM_SIZE, 262144, "max_memic_size of a ConnectX-5; some cards have half"),
 	DRIVER(CQ_PERIOD, 4095, "MLX5_MAX_CQ_PERIOD"),
 	DRIVER(RATE, 0, "the driver limits the rate only of raw packet QPs"),
 };

@@ -47,7 +47,7 @@ static void put_sentence(struct json_object *record, const char *key, const char
 }
 
 /* @raw holds the record's values, or is NULL for a reason in general. */
-static void put_words(struct json_object *record, const uint64_t *raw)
+static void put_wording(struct json_object *record, const uint64_t *raw)
 {
 	uint64_t reason = get_number(record, "vendor_err");
 	const struct explanation *explanation = explanation_of(reason);
@@ -74,7 +74,7 @@ static void explain(struct json_object *record)
 	if (explanation->derive)
 		explanation->derive(values, raw);
 	json_object_object_add(record, "values", values);
-	put_words(record, raw);
+	put_wording(record, raw);
 }
 
 /* Moves what an injected fault has hit into an object of its own. */
@@ -198,7 +198,7 @@ static struct json_object *describe(unsigned int reason)
 	struct json_object *record = json_object_new_object();
 
 	put_number(record, "vendor_err", reason);
-	put_words(record, NULL);
+	put_wording(record, NULL);
 	return record;
 }
 

@@ -196,9 +196,9 @@ static const struct explanation TOO_MANY_READS = {
 };
 
 static const struct explanation MISALIGNED = {
-	"An atomic operation named the address {address}, which is not 8-byte aligned in memory.",
-	"Align the word, and give its region an iova with the same alignment as its address. To change 4 bytes, use a masked atomic on the aligned word that holds them.",
-	{ { "address", FORM_HEX } },
+	"An atomic operation named the address {address}, which is not {width}-byte aligned in memory.",
+	"Align the address to the atomic's width, and give its region an iova with the same alignment as its memory. A masked atomic can be 4 bytes wide.",
+	{ { "address", FORM_HEX }, { "width" } },
 };
 
 static const struct explanation UNSUPPORTED_REQUEST = {
@@ -280,13 +280,13 @@ static const struct explanation WR_SGE_COUNT = {
 
 static const struct explanation WR_INLINE = {
 	"A work request had {length} bytes of inline data, but at most {limit} are allowed.",
-	"Ask for a larger max_inline_data, and use IBV_SEND_INLINE only on sends and writes.",
+	"Ask for a larger max_inline_data, and use IBV_SEND_INLINE only on sends and writes. A masked atomic above 8 bytes carries its operands inline: with ibv_exp_create_qp(), set max_atomic_arg to its width.",
 	{ { "length" }, { "limit" } },
 };
 
 static const struct explanation WR_LENGTH = {
 	"A work request had {length} bytes, but must have from {least} to {most}.",
-	"A datagram must fit the port's MTU, and no message may exceed max_msg_sz. An atomic needs 8 bytes: to change fewer, use a masked one.",
+	"A datagram must fit the port's MTU, and no message may exceed max_msg_sz. An atomic needs 8 bytes. With rxe_like_post_atomic() a masked one can have 4, 16 or 32.",
 	{ { "length" }, { "least" }, { "most" } },
 };
 

@@ -3,6 +3,7 @@
 #include <linux/genetlink.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "netlink/attrs.h"
 #include "util/number.h"
@@ -64,6 +65,14 @@ static void decode_values(struct json_object *object, const char *key, const str
 	json_object_object_add(object, key, values);
 }
 
+static void decode_words(struct json_object *object, const char *key, const struct nlattr *attr)
+{
+	__u64 words[RXE_LIKE_MAX_WORDS] = {};
+
+	memcpy(words, mnl_attr_get_payload(attr), MIN(sizeof(words), mnl_attr_get_payload_len(attr)));
+	put_words(object, key, words);
+}
+
 static const struct attr_type types[RXE_LIKE_A_MAX + 1] = {
 	[RXE_LIKE_A_DEV]		= { { "device" }, .decode = decode_text },
 	[RXE_LIKE_A_NETDEV]		= { { "netdev" }, .decode = decode_text },
@@ -123,13 +132,13 @@ static const struct attr_type types[RXE_LIKE_A_MAX + 1] = {
 	[RXE_LIKE_A_PSN]		= { { "psn" }, 4 },
 	[RXE_LIKE_A_LOST]		= { { "lost" }, 8 },
 	[RXE_LIKE_A_RKEY]		= { { "rkey", FORM_HEX }, 4 },
-	[RXE_LIKE_A_COMPARE_ADD]	= { { "compare_add", FORM_HEX }, 8 },
-	[RXE_LIKE_A_COMPARE_ADD_MASK]	= { { "compare_add_mask", FORM_HEX }, 8 },
-	[RXE_LIKE_A_SWAP]		= { { "swap", FORM_HEX }, 8 },
-	[RXE_LIKE_A_SWAP_MASK]		= { { "swap_mask", FORM_HEX }, 8 },
+	[RXE_LIKE_A_COMPARE_ADD]	= { { "compare_add" }, .decode = decode_words },
+	[RXE_LIKE_A_COMPARE_ADD_MASK]	= { { "compare_add_mask" }, .decode = decode_words },
+	[RXE_LIKE_A_SWAP]		= { { "swap" }, .decode = decode_words },
+	[RXE_LIKE_A_SWAP_MASK]		= { { "swap_mask" }, .decode = decode_words },
 	[RXE_LIKE_A_WORD]		= { { "word", FORM_HEX }, 8 },
-	[RXE_LIKE_A_OLD]		= { { "old", FORM_HEX }, 8 },
-	[RXE_LIKE_A_NEW]		= { { "new", FORM_HEX }, 8 },
+	[RXE_LIKE_A_OLD]		= { { "old" }, .decode = decode_words },
+	[RXE_LIKE_A_NEW]		= { { "new" }, .decode = decode_words },
 };
 
 /* An attribute that is no number is taken for a flag, which has no @value. */

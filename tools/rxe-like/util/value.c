@@ -72,6 +72,20 @@ void put_number(struct json_object *object, const char *key, uint64_t value)
 	json_object_object_add(object, key, json_object_new_uint64(value));
 }
 
+/* Writes an atomic's operand or target as one hexadecimal number. Unused words are 0. */
+void put_words(struct json_object *object, const char *key, const __u64 words[RXE_LIKE_MAX_WORDS])
+{
+	char text[sizeof("0x") + 2 * RXE_LIKE_MAX_WIDTH];
+	int i = RXE_LIKE_MAX_WORDS - 1, length;
+
+	while (i && !words[i])
+		i--;
+	length = sprintf(text, "0x%jx", (uintmax_t)words[i]);
+	while (i--)
+		length += sprintf(text + length, "%016jx", (uintmax_t)words[i]);
+	put_text(object, key, text);
+}
+
 void put_text(struct json_object *object, const char *key, const char *text)
 {
 	json_object_object_add(object, key, json_object_new_string(text));

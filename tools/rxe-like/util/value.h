@@ -5,6 +5,7 @@
 
 #include <json-c/json.h>
 
+#include "rxe_like_atomic.h"
 #include "util/lookup.h"
 
 enum form {
@@ -34,6 +35,7 @@ struct json_object *cursor_next(struct cursor *cursor);
 
 void put_field(struct json_object *object, const struct field *field, uint64_t value);
 void put_number(struct json_object *object, const char *key, uint64_t value);
+void put_words(struct json_object *object, const char *key, const __u64 words[RXE_LIKE_MAX_WORDS]);
 void put_text(struct json_object *object, const char *key, const char *text);
 void put_gid(struct json_object *object, const char *key, const void *gid);
 struct json_object *append_object(struct json_object *array);

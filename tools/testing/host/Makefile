@@ -16,7 +16,7 @@ VPATH := $(addprefix $(DRIVER)/,wire queue core) $(COMMON)
 
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
 FUZZERS := $(patsubst %.c,$(O)/%,$(wildcard *_fuzz.c))
-SHARED := $(patsubst %,$(O)/%.o,packet opcode cqe wqe gather check seeded peer_codec)
+SHARED := $(patsubst %,$(O)/%.o,packet opcode cqe wqe gather check seeded peer_codec atomic_model)
 # shim.h stands in for all of these.
 STUBS := $(addprefix $(O)/include/,compat.h rdma/ib_verbs.h \
 	   $(addprefix linux/,bits.h build_bug.h list.h minmax.h nospec.h))

@@ -7,23 +7,60 @@
 #include "peer.h"
 #include "wire/packet.h"
 
+/* Word @i of operand number @n, as the wire has it. */
+static inline u64 their_word(const struct peer_packet *theirs, u32 width, u32 n, u32 i)
+{
+	u64 word = 0;
+
+	for (u32 at = 8 * i; at < min(width, 8 * i + 8); at++)
+		word = word << 8 | theirs->operands[n * width + at];
+	return word;
+}
+
+static inline void check_other_width(const struct rl_packet *ours, const struct peer_packet *theirs,
+				     u32 width)
+{
+	check(rl_packet_width(ours) == width);
+	for (u32 i = 0; i < RXE_LIKE_MAX_WORDS; i++) {
+		const struct rxe_like_operands *op = &ours->atomic[i];
+		u64 found[][4] = {
+			{ op->swap, op->compare_add, op->swap_mask, op->compare_add_mask },
+			{ op->compare_add, op->compare_add_mask, op->swap, op->swap_mask },
+			{ ours->original[i] },
+		};
+
+		for (u32 n = 0; n < 4; n++)
+			check(found[theirs->opcode % 4][n] ==
+			      (n < 4 >> theirs->opcode % 4 ? their_word(theirs, width, n, i) : 0));
+	}
+}
+
+static inline void check_one_word(const struct rl_packet *ours, const struct peer_packet *theirs)
+{
+	u8 opcode = peer_without_xrc(theirs->opcode);
+	struct rxe_like_operands op = {};
+
+	if (opcode == PEER_FETCH_ADD)
+		op = (struct rxe_like_operands){ theirs->swap_add };
+	if (opcode == PEER_MASKED_FETCH_ADD)
+		op = (struct rxe_like_operands){ theirs->swap_add, theirs->compare };
+	if (opcode == PEER_CMP_SWP)
+		op = (struct rxe_like_operands){ theirs->compare, -1, theirs->swap_add, -1 };
+	if (opcode == PEER_MASKED_CMP_SWP)
+		op = (struct rxe_like_operands){ theirs->compare, theirs->compare_mask,
+						 theirs->swap_add, theirs->swap_mask };
+	check(!memcmp(ours->atomic, &op, sizeof(op)) && ours->original[0] == theirs->original);
+}
+
 /* @ours started out zeroed, so fields that the opcode lacks are 0 on both sides. */
 static inline void check_agreement(const struct rl_packet *ours, const struct peer_packet *theirs)
 {
-	u8 opcode = peer_without_xrc(theirs->opcode);
-	struct rl_atomic atomic = {};
+	u32 width = peer_other_width(peer_without_xrc(theirs->opcode));
 
-	if (opcode == PEER_FETCH_ADD)
-		atomic = (struct rl_atomic){ theirs->swap_add };
-	if (opcode == PEER_MASKED_FETCH_ADD)
-		atomic = (struct rl_atomic){ theirs->swap_add, theirs->compare };
-	if (opcode == PEER_CMP_SWP)
-		atomic = (struct rl_atomic){ theirs->compare, -1, theirs->swap_add, -1 };
-	if (opcode == PEER_MASKED_CMP_SWP)
-		atomic = (struct rl_atomic){ theirs->compare, theirs->compare_mask,
-					     theirs->swap_add, theirs->swap_mask };
-	check(!memcmp(&ours->atomic, &atomic, sizeof(atomic)));
-
+	if (width)
+		check_other_width(ours, theirs, width);
+	else
+		check_one_word(ours, theirs);
 	check(ours->opcode == theirs->opcode && ours->pkey == theirs->pkey);
 	check(ours->solicited == theirs->solicited && ours->ack_req == theirs->ack_req);
 	check(ours->dest_qpn == theirs->qpn && ours->psn == theirs->psn);
@@ -31,7 +68,7 @@ static inline void check_agreement(const struct rl_packet *ours, const struct pe
 	check(ours->va == theirs->va && ours->rkey == theirs->rkey && ours->srqn == theirs->srqn);
 	check(ours->dma_len == theirs->length && ours->flush == theirs->flush_type);
 	check(ours->syndrome == theirs->syndrome && ours->msn == theirs->msn);
-	check(ours->original == theirs->original && ours->imm == theirs->imm);
+	check(ours->imm == theirs->imm);
 	check(ours->payload_len == theirs->size);
 }
 
@@ -41,7 +78,8 @@ static inline bool may_have_payload(u8 opcode)
 				   PEER_FETCH_ADD, PEER_FLUSH, PEER_CNP, PEER_MASKED_CMP_SWP,
 				   PEER_MASKED_FETCH_ADD };
 
-	return !memchr(bare, peer_without_xrc(opcode), sizeof(bare));
+	return !memchr(bare, peer_without_xrc(opcode), sizeof(bare)) &&
+	       !peer_other_width(peer_without_xrc(opcode));
 }
 
 /*

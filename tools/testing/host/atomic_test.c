@@ -1,89 +1,91 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Checks the masked atomics against a model that works one bit at a time. */
+/* Checks the arithmetic of atomics, at every width, against a model that works one bit at a time. */
+#include "atomic_model.h"
 #include "check.h"
-#include "wire/atomic.h"
 #include "seeded.h"
+#include "wire/packet.h"
 
-static bool bit(u64 word, int n)
+/* Where a standard opcode is chosen, any peer gives the same result. */
+static void check_standard_opcode(const struct atomic_case *c, const struct rxe_like_operands *op)
 {
-	return word >> n & 1;
+	u8 opcode = rl_atomic_opcode(c->adds ? RL_MASKED_FETCH_ADD : RL_MASKED_CMP_SWP, c->width, op);
+
+	check(rl_packet_width(&(struct rl_packet){ opcode }) == c->width);
+	check(rl_is_fetch_add(opcode) == c->adds);
+	if (opcode == RL_CMP_SWP)
+		check(c->new[0] == (c->old[0] == op->compare_add ? op->swap : c->old[0]));
+	if (opcode == RL_FETCH_ADD)
+		check(c->new[0] == c->old[0] + op->compare_add);
 }
 
-static u64 model_cmp_swp(u64 old, const struct rl_atomic *op)
+static void against_the_model(u32 width)
 {
-	u64 new = 0;
+	unsigned long swapped = 0, refused = 0;
 
-	for (int n = 0; n < 64; n++) {
-		if (bit(op->compare_add_mask, n) && bit(old, n) != bit(op->compare_add, n))
-			return old;
-		new |= (u64)bit(bit(op->swap_mask, n) ? op->swap : old, n) << n;
+	for_rounds(50000) {
+		struct atomic_case c = random_atomic(width);
+		struct rxe_like_operands op[MODEL_WORDS];
+		__u64 old[MODEL_WORDS], new[MODEL_WORDS] = {};
+
+		for (int i = 0; i < MODEL_WORDS; i++) {
+			old[i] = c.old[i];
+			op[i] = (struct rxe_like_operands){ c.compare_add[i], c.compare_add_mask[i],
+							    c.swap[i], c.swap_mask[i] };
+		}
+		rxe_like_atomic_result(c.adds, width, op, old, new);
+		check(!memcmp(new, c.new, sizeof(new)));
+		check_standard_opcode(&c, op);
+		if (!c.adds)
+			++*(memcmp(new, old, sizeof(new)) ? &swapped : &refused);
 	}
-	return new;
+	check(swapped > 5000 && refused > 5000);
 }
 
-static u64 model_fetch_add(u64 old, const struct rl_atomic *op)
+static u64 added(u64 old, u64 addend, u64 tops)
 {
-	u64 new = 0, carry = 0;
+	__u64 before = old, after;
 
-	for (int n = 0; n < 64; n++) {
-		u64 sum = bit(old, n) + bit(op->compare_add, n) + carry;
-
-		new |= (sum & 1) << n;
-		carry = bit(op->compare_add_mask, n) ? 0 : sum >> 1;
-	}
-	return new;
-}
-
-/* Uniformly random words would hardly ever compare equal, or make long carries. */
-static u64 random_word(void)
-{
-	u64 sparse = one_in(2) ? mutated(0) : random_bits() & random_bits() & random_bits();
-
-	return one_in(2) ? sparse : ~sparse;
-}
-
-static void against_the_model(void)
-{
-	unsigned long swapped = 0;
-
-	for_rounds(100000) {
-		u64 old = random_word();
-		struct rl_atomic op = { one_in(2) ? old ^ random_word() : random_word(),
-					random_word(), random_word(), random_word() };
-		u64 compared = model_cmp_swp(old, &op), added = model_fetch_add(old, &op);
-
-		check(rl_masked_cmp_swp(old, &op) == compared);
-		check(rl_masked_fetch_add(old, &op) == added);
-		swapped += compared != old;
-
-		/* Where a standard opcode is chosen, any peer gives the same result. */
-		if (rl_atomic_opcode(RL_MASKED_CMP_SWP, &op) == RL_CMP_SWP)
-			check(compared == (old == op.compare_add ? op.swap : old));
-		if (rl_atomic_opcode(RL_MASKED_FETCH_ADD, &op) == RL_FETCH_ADD)
-			check(added == old + op.compare_add);
-	}
-	check(swapped > 5000);
+	rxe_like_fetch_add(8, &(struct rxe_like_operands){ addend, tops }, &before, &after);
+	return after;
 }
 
 static void a_mask_bit_is_the_top_of_its_field(void)
 {
-	check(rl_masked_fetch_add(0xff, &(struct rl_atomic){ 1, 0x80 }) == 0);
-	check(rl_masked_fetch_add(0xff, &(struct rl_atomic){ 1, 0x100 }) == 0x100);
-	check(rl_masked_fetch_add(0xff, &(struct rl_atomic){ 1, 0x40 }) == 0x80);
+	check(added(0xff, 1, 0x80) == 0);
+	check(added(0xff, 1, 0x100) == 0x100);
+	check(added(0xff, 1, 0x40) == 0x80);
+}
+
+static void a_carry_crosses_words_up_to_a_boundary(void)
+{
+	struct rxe_like_operands op[4] = { { 1 } };
+	__u64 old[4] = { U64_MAX, U64_MAX, U64_MAX, 5 }, new[4];
+
+	rxe_like_fetch_add(32, op, old, new);
+	check(!new[0] && !new[1] && !new[2] && new[3] == 6);
+	op[1].compare_add_mask = 1ULL << 63;
+	rxe_like_fetch_add(32, op, old, new);
+	check(!new[0] && !new[1] && new[2] == U64_MAX && new[3] == 5);
 }
 
 static void trivial_masks_take_the_standard_opcodes(void)
 {
-	struct rl_atomic add = { 1, 1ULL << 63 }, swap = { 1, U64_MAX, 2, U64_MAX };
+	struct rxe_like_operands add = { 1, 1ULL << 63 }, swap = { 1, U64_MAX, 2, U64_MAX };
 
-	check(rl_atomic_opcode(RL_MASKED_FETCH_ADD, &add) == RL_FETCH_ADD);
-	check(rl_atomic_opcode(RL_MASKED_CMP_SWP, &swap) == RL_CMP_SWP);
+	check(rl_atomic_opcode(RL_MASKED_FETCH_ADD, 8, &add) == RL_FETCH_ADD);
+	check(rl_atomic_opcode(RL_MASKED_CMP_SWP, 8, &swap) == RL_CMP_SWP);
 }
 
 int main(void)
 {
-	against_the_model();
+	for (u32 width = 0; width < 256; width++) {
+		check(!!rxe_like_is_width(width) ==
+		      (width == 4 || width == 8 || width == 16 || width == 32));
+		if (rxe_like_is_width(width))
+			against_the_model(width);
+	}
 	a_mask_bit_is_the_top_of_its_field();
+	a_carry_crosses_words_up_to_a_boundary();
 	trivial_masks_take_the_standard_opcodes();
 	return 0;
 }

@@ -18,7 +18,7 @@ static bool check_exactly(const u8 *data, size_t size)
 static void every_opcode_at_every_length(void)
 {
 	int known = 0;
-	u8 data[80];
+	u8 data[176];
 
 	for (int opcode = 0; opcode < 256; opcode++) {
 		bool seen = false;
@@ -34,8 +34,8 @@ static void every_opcode_at_every_length(void)
 		}
 		known += seen;
 	}
-	/* 27 of RC, as many of XRC, 12 of UC, 2 of UD and the CNP */
-	check(known == 69);
+	/* 36 of RC, as many of XRC, 12 of UC, 2 of UD and the CNP */
+	check(known == 87);
 }
 
 static void random_packets(void)
@@ -76,8 +76,8 @@ static void masked_atomics_on_the_wire(void)
 	struct rl_packet packet = {
 		.opcode = RL_MASKED_CMP_SWP, .pkey = 0xffff, .dest_qpn = 0x010203, .ack_req = true,
 		.psn = 0x040506, .va = 0x1008, .rkey = 0x2001,
-		.atomic = { .compare_add = 0x11, .compare_add_mask = 0x22, .swap = 0x33,
-			    .swap_mask = 0x44 },
+		.atomic = { { .compare_add = 0x11, .compare_add_mask = 0x22, .swap = 0x33,
+			      .swap_mask = 0x44 } },
 	};
 	u8 data[sizeof(cmp_swp)];
 

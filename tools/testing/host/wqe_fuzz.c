@@ -35,7 +35,8 @@ static void check_accepted(const struct rl_wqe *wqe, const struct rl_wqe_rules *
 	check(rules->qp_type != IB_QPT_UD || kind == RXE_LIKE_OP_SEND);
 
 	if (kind == RXE_LIKE_OP_ATOMIC) {
-		check(rules->atomics && wqe->length == 8 && length >= 8);
+		check(rules->atomics && rxe_like_is_width(wqe->length) && length >= wqe->length);
+		check(wqe->length == 8 || wqe->opcode >= IB_WR_MASKED_ATOMIC_CMP_AND_SWP);
 	} else if (kind == RXE_LIKE_OP_ATOMIC_WRITE) {
 		check(wqe->length == 8 && !wqe->num_sge);
 	} else if (kind == RXE_LIKE_OP_FLUSH) {

@@ -42,7 +42,7 @@ OVERRIDE_TARGETS := 1
 include $(KSELFTEST)/lib.mk
 
 COMMON := $(OUTPUT)/obj/common.a
-HELPERS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard helpers/*.c))
+HELPERS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard helpers/*.c)) $(OUTPUT)/helpers/exp_in_cxx
 EXAMPLE_PROGS := $(patsubst $(EXAMPLES)/%.c,$(OUTPUT)/examples/%,$(wildcard $(EXAMPLES)/*.c))
 EXAMPLE_PROGS += $(patsubst $(EXAMPLES)/%.sh,$(OUTPUT)/examples/%,$(wildcard $(EXAMPLES)/*.sh))
 
@@ -95,6 +95,14 @@ $(OUTPUT)/bin/%: $(OUTPUT)/obj/tests/%.o $(COMMON)
 
 $(OUTPUT)/helpers/%: $(OUTPUT)/obj/helpers/%.o $(COMMON)
 	$(link)
+
+EXP_FLAGS = $(shell pkg-config --cflags librxe_like_exp)
+$(OUTPUT)/obj/examples/wide_lock.o: CFLAGS += $(EXP_FLAGS)
+
+# wide.o is rebuilt whenever the headers change.
+$(OUTPUT)/helpers/exp_in_cxx: helpers/exp_in_cxx.cc $(OUTPUT)/obj/common/wide.o
+	@mkdir -p $(@D)
+	$(Q)CPATH=$(strip $(EXP_FLAGS:-I%=%)) $(CXX) -std=c++11 -pedantic -Wall -Werror $< -libverbs -o $@
 
 $(OUTPUT)/examples/%: $(OUTPUT)/obj/examples/%.o
 	$(link)

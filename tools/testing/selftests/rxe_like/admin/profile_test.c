@@ -120,7 +120,7 @@ TEST_F(limits, connectx)
 	EXPECT_EQ(16, query(A).max_qp_rd_atom);
 	EXPECT_EQ(IBV_ATOMIC_HCA, query(A).atomic_cap);
 	EXPECT_EQ(IBV_ATOMIC_GLOB, query(B).atomic_cap);
-	EXPECT_EQ(131072, query_ex(A).max_dm_size);
+	EXPECT_EQ(262144, query_ex(A).max_dm_size);
 	EXPECT_EQ(0, moderate(A, 2, 4095));
 	EXPECT_EQ(EINVAL, moderate(A, 2, 4096));
 	EXPECT_TRUE(fits(8192, 1, 1, 1, 0));

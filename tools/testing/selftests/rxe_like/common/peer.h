@@ -21,7 +21,7 @@
 #define PEER_NETDEV	"rlpeer0"
 #define PEER_MAX_BYTES	8192	/* of UDP payload */
 
-/* An opcode is a transport ORed with an operation, or one of the last three. */
+/* An opcode is a transport ORed with an operation, or one of those from PEER_CNP on. */
 enum peer_opcode {
 	PEER_RC = 0x00,
 	PEER_UC = 0x20,
@@ -55,6 +55,10 @@ enum peer_opcode {
 	PEER_ATOMIC_WRITE,
 
 	PEER_CNP = 0x81,
+	/* Each of these three is followed by its fetch-and-add and its acknowledgment. */
+	PEER_CMP_SWP_4 = 0xc8,
+	PEER_CMP_SWP_16 = 0xd0,
+	PEER_CMP_SWP_32 = 0xd4,
 	PEER_MASKED_CMP_SWP = 0xde,
 	PEER_MASKED_FETCH_ADD = 0xdf,
 };
@@ -80,6 +84,7 @@ struct peer_packet {
 	uint64_t swap_add, compare, swap_mask, compare_mask;
 	uint64_t syndrome, msn, original;
 	uint64_t imm;			/* or the key to invalidate */
+	uint8_t operands[128];		/* as on the wire, if the width is not 8; or the result */
 	const void *payload;		/* a received one lasts until the next receive */
 	size_t size;
 };
@@ -117,8 +122,13 @@ void peer_close(struct peer *peer);
 /* Restores peer->out to the addresses above, and forgets unread packets. */
 void peer_reset(struct peer *peer, bool ipv6);
 
+/* Returns the width of an atomic or its acknowledgment if that is not 8, or else 0. */
+unsigned int peer_other_width(uint8_t rc_opcode);
+
 static inline bool peer_is_response(uint8_t rc_opcode)
 {
+	if (peer_other_width(rc_opcode))
+		return rc_opcode % 4 == 2;
 	return rc_opcode >= PEER_RESPONSE_FIRST && rc_opcode <= PEER_ATOMIC_ACK;
 }
 

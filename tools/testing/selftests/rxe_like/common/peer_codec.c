@@ -16,6 +16,7 @@ enum header {
 	IMM		= 1 << 8,
 	CNP		= 1 << 9,
 	XRCETH		= 1 << 10,
+	ADDRESS		= 1 << 11,
 };
 
 #define TRANSPORT	0xe0
@@ -45,8 +46,8 @@ static const struct field {
 	{ XRCETH, 8, RESERVED },
 	{ XRCETH, 24, FIELD(srqn) },
 	{ FETH, 32, FIELD(flush_type) },
-	{ RETH | ATOMIC, 64, FIELD(va) },
-	{ RETH | ATOMIC, 32, FIELD(rkey) },
+	{ RETH | ATOMIC | ADDRESS, 64, FIELD(va) },
+	{ RETH | ATOMIC | ADDRESS, 32, FIELD(rkey) },
 	{ RETH, 32, FIELD(length) },
 	{ ATOMIC, 64, FIELD(swap_add) },
 	{ ATOMIC, 64, FIELD(compare) },
@@ -92,10 +93,29 @@ static const unsigned int rc_headers[256] = {
 	[PEER_MASKED_FETCH_ADD]	= BTH | ATOMIC,
 };
 
+unsigned int peer_other_width(uint8_t rc_opcode)
+{
+	static const uint8_t widths[256] = {
+		[PEER_CMP_SWP_4 ... PEER_CMP_SWP_4 + 2]		= 4,
+		[PEER_CMP_SWP_16 ... PEER_CMP_SWP_16 + 2]	= 16,
+		[PEER_CMP_SWP_32 ... PEER_CMP_SWP_32 + 2]	= 32,
+	};
+
+	return widths[rc_opcode];
+}
+
+/* Compare-and-swap has four operands, fetch-and-add two, and the acknowledgment one. */
+static size_t operands_length(uint8_t opcode)
+{
+	return peer_other_width(peer_without_xrc(opcode)) * (4 >> opcode % 4);
+}
+
 uint8_t peer_without_xrc(uint8_t opcode)
 {
-	if (opcode >= (PEER_XRC | PEER_MASKED_CMP_SWP))
-		return PEER_MASKED_CMP_SWP | (opcode & 1);
+	uint8_t private = opcode & ~0x20;
+
+	if (opcode >= TRANSPORT && (rc_headers[private] || peer_other_width(private)))
+		return private;
 	return (opcode & TRANSPORT) == PEER_XRC ? opcode & ~TRANSPORT : opcode;
 }
 
@@ -104,6 +124,10 @@ static unsigned int headers_of(uint8_t opcode)
 {
 	uint8_t operation = opcode & ~TRANSPORT, rc = peer_without_xrc(opcode);
 
+	if (peer_other_width(rc) && peer_is_response(rc))
+		return BTH | AETH;
+	if (peer_other_width(rc))
+		return BTH | ADDRESS | (rc == opcode ? 0 : XRCETH);
 	if (rc != opcode && rc_headers[rc])
 		return rc_headers[rc] | (peer_is_response(rc) ? 0 : XRCETH);
 	if ((opcode & TRANSPORT) == PEER_UC && operation <= PEER_WRITE_ONLY_IMM)
@@ -131,7 +155,8 @@ static uint64_t *value_of(struct peer_packet *packet, const struct field *field)
 size_t peer_build(const struct peer_packet *packet, uint8_t bytes[PEER_MAX_BYTES])
 {
 	unsigned int headers = headers_of(packet->opcode) | BTH;
-	size_t length = length_of(headers), pad = -packet->size % 4, at = 0;
+	size_t length = length_of(headers) + operands_length(packet->opcode);
+	size_t pad = -packet->size % 4, at = 0;
 	struct peer_packet values = *packet;
 
 	values.pkey = packet->pkey ?: 0xffff;
@@ -144,6 +169,7 @@ size_t peer_build(const struct peer_packet *packet, uint8_t bytes[PEER_MAX_BYTES
 		for (int bit = field->bits - 1; bit >= 0; bit--, at++)
 			bytes[at / 8] |= (value >> bit & 1) << (7 - at % 8);
 	}
+	memcpy(bytes + at / 8, packet->operands, operands_length(packet->opcode));
 	bytes[1] |= pad << PAD_SHIFT;
 	if (packet->size)
 		memcpy(bytes + length, packet->payload, packet->size);
@@ -159,7 +185,7 @@ bool peer_parse(const uint8_t *bytes, size_t length, struct peer_packet *packet)
 		return false;
 	headers = headers_of(bytes[0]);
 	pad = bytes[1] >> PAD_SHIFT & 3;
-	if (!headers || length < length_of(headers) + pad)
+	if (!headers || length < length_of(headers) + operands_length(bytes[0]) + pad)
 		return false;
 
 	memset(packet, 0, sizeof(*packet));
@@ -173,6 +199,8 @@ bool peer_parse(const uint8_t *bytes, size_t length, struct peer_packet *packet)
 		if (field->offset != RESERVED)
 			*value_of(packet, field) = value;
 	}
+	memcpy(packet->operands, bytes + at / 8, operands_length(bytes[0]));
+	at += 8 * operands_length(bytes[0]);
 	packet->payload = bytes + at / 8;
 	packet->size = length - at / 8 - pad;
 	return !memcmp(bytes + length - pad, "\0\0\0", pad);

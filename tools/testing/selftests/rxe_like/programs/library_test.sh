@@ -34,6 +34,22 @@ writer 8 unlocks   refused  0x0000000700000000
 writer 7 unlocks   done     0x0000000000000000"
 }
 
+wide_lock()
+{
+	expect_eq "$(example wide_lock)" "\
+7 locks          done     owner 7 balance 100
+8 locks          refused  owner 7 balance 100
+8 unlocks        refused  owner 7 balance 100
+7 adds 20        done     owner 0 balance 120
+8 locks          done     owner 8 balance 120
+8 takes 50       done     owner 0 balance 70"
+}
+
+experimental_verbs_in_cxx()
+{
+	expect_eq "$("$TEST_DIR/helpers/exp_in_cxx" rl0)" "rc sizes 60: Invalid argument"
+}
+
 recovering_lock()
 {
 	local output
@@ -101,9 +117,11 @@ other_devices_are_left_alone()
 	rdma link add rxe0 type rxe netdev rl0v
 	defer rdma link delete rxe0
 	expect_eq "$("${PRELOAD[@]}" "$TEST_DIR/helpers/which_ring" rxe0)" "stock stock"
+	expect_eq "$("$TEST_DIR/helpers/exp_in_cxx" rxe0)" "rc sizes 0: Operation not supported"
 }
 
 setup_topology
 run_cases masked_atomics rwlock recovering_lock packed_counters raw_ring any_link_order \
+	wide_lock experimental_verbs_in_cxx \
 	the_variable_chooses_the_provider "pingpong "{"rc -N -e",uc,ud,"srq -q 4"} \
 	"perftest "{send_bw,write_lat,read_bw,atomic_bw} rping_preloaded other_devices_are_left_alone

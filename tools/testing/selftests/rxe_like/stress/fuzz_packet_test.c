@@ -108,11 +108,12 @@ static void request_with_answer(void)
 {
 	static const uint8_t opcodes[] = {
 		PEER_READ, PEER_READ, PEER_READ, PEER_CMP_SWP, PEER_FETCH_ADD, PEER_MASKED_CMP_SWP,
-		PEER_MASKED_FETCH_ADD, PEER_ATOMIC_WRITE, PEER_CNP,
+		PEER_MASKED_FETCH_ADD, PEER_ATOMIC_WRITE, PEER_CNP, PEER_CMP_SWP_4,
+		PEER_CMP_SWP_16 + 1, PEER_CMP_SWP_32,
 	};
 	uint8_t opcode = one_in(50) ? PEER_FLUSH : pick(opcodes);
 	uint32_t length = opcode == PEER_READ ? random_below(LONGEST) : 8;
-	size_t offset = opcode == PEER_READ ? random_offset(length) : (random_offset(15) + 7) & ~7;
+	size_t offset = opcode == PEER_READ ? random_offset(length) : (random_offset(63) + 31) & ~31;
 
 	if (one_in(100))
 		opcode = PEER_SEND_ONLY_INV;

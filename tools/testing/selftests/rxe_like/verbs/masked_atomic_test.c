@@ -82,7 +82,6 @@ TEST_F(masked, in_order_with_other_work)
 
 TEST_F(masked, bad_arguments)
 {
-	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_FETCH_ADD, .compare_add = 1, .remote_offset = 4));
 	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_FETCH_ADD, .compare_add = 1, .len = 4));
 	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_CMP_SWP, .len = 16));
 	perform(A, OP_MASKED_CMP_SWP, .id = 1);
@@ -91,7 +90,7 @@ TEST_F(masked, bad_arguments)
 	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_CMP_SWP));
 }
 
-/* As porting.md has it: the word that holds the 4 bytes, with operands and masks shifted. */
+/* The word that holds the 4 bytes, with operands and masks shifted. */
 TEST_F(masked, four_bytes)
 {
 	for (int half = 0; half < 2; half++) {
@@ -115,11 +114,12 @@ CONNECTED_FIXTURE(any_provider);
 
 TEST_F(any_provider, refusals_have_reasons)
 {
-	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_FETCH_ADD, .remote_offset = 4));
-	expect_why(A, "the address %p, which is not 8-byte aligned", B->buf + 4);
 	EXPECT_EQ(EINVAL, try_post(A, OP_MASKED_FETCH_ADD, .len = 4));
 	expect_why(A, "had 4 bytes, but must have from 8 to 8.");
 	perform(A, OP_MASKED_FETCH_ADD);
+	post(A, OP_MASKED_FETCH_ADD, .compare_add_mask = 1, .remote_offset = 4);
+	expect_error(A->cq, 0, IBV_WC_REM_INV_REQ_ERR, PEER_INVALID_REQUEST);
+	expect_why(B, "the address %p, which is not 8-byte aligned", B->buf + 4);
 }
 
 TEST_F(any_provider, a_post_inside_a_batch_returns)

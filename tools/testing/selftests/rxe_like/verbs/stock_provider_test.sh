@@ -29,4 +29,5 @@ setup_topology
 run_cases "again rc -V loopback" "again unreliable" "again memory" \
 	"again qp -T destroyed_with_work_in_flight" \
 	"again cq -F cleaning -T next_poll" "again checks -f corrupt" "again fuzz_ring" \
-	"again masked_atomic -f any_provider" entries_stay polling_loop_is_explained
+	"again masked_atomic -f any_provider" "again experimental -f any_provider" \
+	entries_stay polling_loop_is_explained
