@@ -120,7 +120,7 @@ static int our_ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 {
 	int err = next.ibv_destroy_comp_channel(channel);
 
-	if (!err)
+	if (!err || err == EIO)
 		trial_note_destroyed(channel);
 	return err;
 }

@@ -24,9 +24,10 @@ enum trial_record_type {
 	TRIAL_DESTROYED,	/* value: the same */
 	TRIAL_TIMEOUT,		/* value: the nanoseconds after which a QP gives up */
 	TRIAL_FAILED,		/* value: the question's next; text: the process's mappings */
+	TRIAL_CRASHED,		/* text: JSON, as from unwind_crash() */
 	TRIAL_EXITED,		/* value: a status, as from wait() */
-	TRIAL_ENDED,		/* value: the command's status */
-	TRIAL_HUNG,
+	TRIAL_SETTLED,		/* the processes that still run have had time to clean up */
+	TRIAL_ENDED,		/* value: the command's status; text: JSON with the rest */
 };
 
 struct trial_record {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* In a trial, every verb that can fail is a place. These stand in front of the provider's own. */
 #include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "faults/calls.h"
 #include "faults/faults.h"
@@ -8,12 +10,17 @@
 #include "qp.h"
 
 #define ACK_TIMEOUT_UNIT_NS	4096ULL
-#define BUSY_POLLS		64
-#define MAX_NAP_NS		10000000
+#define POLLS_PER_NAP		16
+/* A thread that takes longer than this from one poll to the next has other work. */
+#define MAX_POLL_NS		50000
+#define MIN_NAP_NS		10000
+#define MAX_NAP_NS		100000000
 
 static struct provider_ops next;
 static int (*next_submit)(struct qp *qp);
-static __thread unsigned int empty_polls;
+static __thread struct idling {
+	uint64_t polls, nap_ns, used_ns;
+} idle;
 
 /* Each takes the op's name, the program's name for it, its parameters, and then its arguments. */
 #define CREATE(type, op, call, ibctx, parameters, ...)						\
@@ -35,7 +42,8 @@ static __thread unsigned int empty_polls;
 	{											\
 		int err = next.op(object);							\
 												\
-		if (!err)									\
+		/* With EIO the device has gone, and its objects with it. */			\
+		if (!err || err == EIO)								\
 			trial_note_destroyed(object);						\
 		return err;									\
 	}
@@ -159,7 +167,7 @@ static int our_submit(struct qp *qp)
 	int err = reach(reliable ? "ibv_post_send" : "ibv_post_send unreliable", ibqp->context,
 			ibqp->qp_num);
 
-	empty_polls = 0;
+	idle = (struct idling){};
 	if (!err)
 		return next_submit(qp);
 	sq_abort(qp);
@@ -167,18 +175,32 @@ static int our_submit(struct qp *qp)
 }
 
 /*
- * A guest skips the time in which it sleeps. So a thread that finds nothing naps, for longer each
- * time, as if it had been preempted. Waiting out a QP's retries then costs the host next to nothing.
+ * A guest skips the time in which it sleeps. So a thread that does nothing but poll in vain naps,
+ * for longer each time, as if it had been preempted. Waiting then costs the host next to nothing.
  */
+static void nap(void)
+{
+	struct timespec used;
+	uint64_t used_ns;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	used_ns = used.tv_sec * 1000000000ULL + used.tv_nsec;
+	idle.nap_ns = used_ns - idle.used_ns > POLLS_PER_NAP * MAX_POLL_NS ? 0 :
+		      MIN(idle.nap_ns + idle.nap_ns / 8 + MIN_NAP_NS, MAX_NAP_NS);
+	idle.used_ns = used_ns;
+	/* The C library's function would let the thread be cancelled. */
+	if (idle.nap_ns)
+		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = idle.nap_ns }, NULL);
+}
+
 static int our_poll_cq(struct ibv_cq *cq, int max, struct ibv_wc *wc)
 {
 	int polled = -reach("ibv_poll_cq", cq->context, 0) ?: next.poll_cq(cq, max, wc);
 
-	empty_polls = polled ? 0 : empty_polls + 1;
-	if (empty_polls > BUSY_POLLS)
-		clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){
-			.tv_nsec = MIN((empty_polls - BUSY_POLLS) * 1000ULL, MAX_NAP_NS),
-		}, NULL);
+	if (polled)
+		idle = (struct idling){};
+	else if (++idle.polls % POLLS_PER_NAP == 0)
+		nap();
 	return polled;
 }
 

@@ -68,13 +68,17 @@ def cpio(files: Mapping[str, bytes]) -> Iterator[bytes]:
             yield part + bytes(-len(part) % 4)
 
 
-def cold_boot(guest: Guest, channel: Channel) -> Boot:
+def initramfs(guest: Guest, more: Mapping[str, bytes]) -> str:
     files = {"init": INIT.read_bytes(), "bin/busybox": find_busybox(guest).read_bytes()}
     for n, module in enumerate(guest.boot_modules):
         files[f"modules/{n:03}.ko"] = EXPAND.get(module.suffix[1:], bytes)(module.read_bytes())
     with open(guest.scratch / "initramfs", "wb") as archive:
-        archive.writelines(cpio({**files, **channel.files}))
-    return Boot(["-initrd", archive.name])
+        archive.writelines(cpio({**files, **more}))
+    return archive.name
+
+
+def cold_boot(guest: Guest, channel: Channel) -> Boot:
+    return Boot(["-initrd", initramfs(guest, channel.files)])
 
 
 def qemu_arguments(machine: Machine, channel: Channel, boot: Boot) -> list[str]:

@@ -54,6 +54,9 @@ class Ending:
     error: str = ""
     reports: dict[str, str] = field(default_factory=dict)
 
+    def add_report(self, name: str, *words: str) -> None:
+        self.reports[name] = self.reports.get(name, "") + " ".join(words) + "\n"
+
 
 class Channel(Protocol):
     """It serves one start of QEMU."""
@@ -162,8 +165,7 @@ class LiveChannel:
             if self.streams.terminal:
                 self.terminal.enter_context(raw_terminal(self.streams.stdout))
         elif event == "report":
-            reports = self.ending.reports
-            reports[words[0]] = reports.get(words[0], "") + " ".join(words[1:]) + "\n"
+            self.ending.add_report(*words)
         elif event == "exited":
             self.ending.status, out, err = map(int, words)
             self.written = {STDOUT: out, STDERR: err}

@@ -43,6 +43,8 @@ def options_needed(spec: Spec) -> list[str]:
     if spec.devices:
         options += DEVICE_OPTIONS, ("BRIDGE NET_NS UTS_NS IPC_NS" if spec.hosts else
                                     "IP_MULTIPLE_TABLES")
+    if spec.deterministic:
+        options.append("FUSE_FS")
     if spec.huge_pages:
         options.append("HUGETLBFS")
     return " ".join(options).split()
@@ -76,7 +78,8 @@ def prepare(spec: Spec) -> Iterator[Guest]:
             modules = [stack.enter_context(built_module(kernel))]
 
         scratch = stack.enter_context(scratch_directory())
-        load = (*MODULES, *(DEVICE_MODULES if spec.devices else ()), *spec.load)
+        load = (*MODULES, *(DEVICE_MODULES if spec.devices else ()), *spec.load,
+                *(("fuse",) if spec.deterministic else ()))
         boot_modules = prepare_modules(scratch, kernel, modules, load)
         outputs = {path: path for path in map(make_output, map(Path, spec.outputs))}
         pcap = None

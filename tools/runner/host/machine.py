@@ -76,8 +76,9 @@ def why_no_kvm(guest: Guest) -> str:
 
 
 def emulator(spec: Spec, arch: str) -> list[str]:
-    if spec.icount:
-        return ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
+    if spec.icount or spec.deterministic:
+        # At 8 ns an instruction, the clock of a busy guest runs about as fast as the host's.
+        return ["-accel", "tcg", "-icount", f"shift={0 if spec.icount else 3},sleep=off"]
     # An emulated CPU can keep a stale translation of code that another one rewrites in
     # parallel. Linux on x86 patches itself by way of a breakpoint, and dies with
     # "Oops: int3" if it meets one that it has removed. QEMU 7.2 and 10.0 both do this.
@@ -125,8 +126,9 @@ def describe_machine(guest: Guest, accel: str) -> Machine:
     cards, backends = network_cards(guest)
     if cards and version < (7, 2):
         raise Failure("network cards, which the selftests use, need QEMU 7.2 or later")
+    cpus = 1 if spec.icount or spec.deterministic else spec.cpus
     return Machine(arch, accel, banner, [
-        qemu, "-machine", board, *processor, "-smp", str(1 if spec.icount else spec.cpus),
+        qemu, "-machine", board, *processor, "-smp", str(cpus),
         "-m", str(spec.memory), "-nodefaults", "-display", "none", "-no-reboot",
         "-kernel", str(guest.kernel.image), "-append", " ".join(arguments),
         "-serial", "chardev:console", *cards, *spec.qemu], backends)

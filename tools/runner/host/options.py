@@ -15,6 +15,7 @@ from . import kernel
 from .spec import Failure, Spec
 
 MAX_HOSTS = 64
+MAX_SEED = 999999999
 NO_LIMIT = 9999999
 
 
@@ -101,6 +102,10 @@ RUN_OPTIONS = (
            'add a fault first, in the words of "rxe-like fault add"', repeats=True),
     Option("--check", "check", 'run COMMAND under "rxe-like check"'),
     Option("--strict", "strict", "fail if a --fault never fires, or if any process crashes"),
+    Option("--deterministic", "deterministic", "make the run repeat exactly, on one emulated CPU"),
+    Option("--seed N", "seed", "with --deterministic: choose the random numbers and the "
+           "interleaving of threads (0)", number(0, MAX_SEED)),
+    Option("--gdb", "gdb", "with --deterministic: repeat the run under gdb, up to its failure"),
     Option("--capture [HOST:]FILE", "capture", "save all RoCE packets, or one host's, as pcap"),
     *SHARED,
     Option("--huge-pages N", "huge_pages", "reserve N huge pages of that memory", number(0)),
@@ -199,8 +204,17 @@ def split_capture(text: str, hosts: int) -> dict[str, Any]:
         raise Failure(f"--capture {error}") from None
 
 
+def check_deterministic(fields: dict[str, Any]) -> None:
+    if not fields.get("deterministic"):
+        for name in sorted(fields.keys() & {"seed", "gdb"}):
+            raise Failure(f"--{name} needs --deterministic")
+    elif fields.get("cpus", 1) != 1 or fields.get("accel") == "kvm":
+        raise Failure("a deterministic guest has one emulated CPU; leave out --cpus and --accel")
+
+
 def run_spec(fields: dict[str, Any], program: str) -> Spec:
     """The Spec for RUN_OPTIONS. @program lies beside rxe-like, with the library in ../lib."""
+    check_deterministic(fields)
     bindir = os.path.realpath(os.path.dirname(program))
     prefix = os.path.dirname(bindir)
     fields = {**fields, "env": (f"PATH={bindir}:{os.environ.get('PATH', os.defpath)}",

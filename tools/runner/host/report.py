@@ -84,7 +84,8 @@ def unfired(reports: Mapping[str, str]) -> Iterator[str]:
 
 def epilogue(reports: Mapping[str, str]) -> str:
     told_by_guest = (reports.get("stacks", ""), reports.get("devices", ""),
-                     *of_kind(reports, "crash").values(), reports.get("files", ""))
+                     *of_kind(reports, "crash").values(), reports.get("files", ""),
+                     reports.get("repeat", ""))
     lines = (*explanations(reports), *unfired(reports), *"".join(told_by_guest).splitlines())
     # A process chooses its own name, which must not steer the terminal.
     return "".join(re.sub(r"[\0-\b\n-\x1f\x7f-\x9f]", "?", line) + "\n" for line in lines)

@@ -17,6 +17,7 @@ from .channel import Channel, live_channel
 from .guest import Guest, prepare
 from .machine import describe_machine, why_no_kvm
 from .qemu import start_qemu
+from .repeat import run_exactly
 from .settings import write_settings
 from .spec import RUNNER_FAILED, Failure, Result, Spec
 from .streams import Streams, write_all
@@ -103,9 +104,12 @@ def run(spec: Spec, streams: Streams = Streams(),
     start = time.monotonic()
     try:
         with prepare(spec) as guest, saving_capture(guest):
+            if spec.deterministic:
+                streams = replace(streams, terminal=False)
             write_settings(guest, streams)
             wait_for_peer(spec)
-            result = run_guest(guest, streams, make_channel)
+            result = (run_exactly(guest, streams) if spec.deterministic else
+                      run_guest(guest, streams, make_channel))
     except Failure as failure:
         result = Result(failure.status, error=str(failure), log=failure.log)
     except OSError as error:

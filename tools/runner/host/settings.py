@@ -107,10 +107,13 @@ def mounts(guest: Guest) -> Iterator[Iterable[object]]:
 def settings(guest: Guest, streams: Streams) -> dict[str, object]:
     spec = guest.spec
     return {
-        "command": command_line(spec, streams),
+        "command": ["rxe-like", "trial"] if spec.trial else command_line(spec, streams),
+        "deterministic": int(spec.deterministic),
+        "trial": int(spec.trial),
+        "timeout": spec.timeout,
         "workdir": Path(spec.directory).resolve(),
         "terminal_size": streams.terminal_size() if streams.terminal else "",
-        "stderr_is_terminal": int(os.isatty(streams.stderr)),
+        "stderr_is_terminal": int(streams.terminal and os.isatty(streams.stderr)),
         "outputs": list(guest.outputs),
         "bin": ":".join(reversed(spec.path)),
         "libdir": spec.libdir,

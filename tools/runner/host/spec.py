@@ -40,6 +40,11 @@ class Spec(Value):
     check: bool = False
     strict: bool = False
     outputs: tuple[str, ...] = ()
+    deterministic: bool = False
+    seed: int = 0
+    gdb: bool = False
+    # "rxe-like trial" starts the command, for explore.
+    trial: bool = False
 
     # Without devices the guest is bare: it has no network, and reports only a status.
     devices: bool = True
