@@ -8,7 +8,8 @@
 
 POSTING=$TEST_DIR/helpers/posting
 TRACING=/sys/kernel/tracing
-LONGEST_STRETCH=1000000
+PROBE=/sys/module/rxe_like_latency/parameters
+LONGEST_STRETCH=300000
 
 # The sizes that RXE_LIKE_FULL_SIZE=1 selects are the documented limits.
 if ((${RXE_LIKE_FULL_SIZE:-0})); then
@@ -98,22 +99,30 @@ outwaits()
 	"$POSTING" uc_send
 }
 
+start_probe()
+{
+	load_test_module rxe_like_latency
+	# The end of a stretch may be left to this thread, whose wait for the CPU must not count.
+	chrt --fifo --pid 1 "$(pgrep -x ksoftirqd/0)"
+}
+
+# the_probe_notices bh|irq: a stall of 1,000,000 instructions.
+the_probe_notices()
+{
+	start_probe
+	echo "$1" >"$PROBE/stall"
+	echo "it measured $(<"$PROBE/longest_ns") instructions"
+	(($(<"$PROBE/longest_ns") > LONGEST_STRETCH))
+}
+
 # is_done_in_pieces OPERATION SIZE
 is_done_in_pieces()
 {
-	local i longest runs=()
+	local longest
 
-	load_test_module rxe_like_latency
-	# The probe may be left to this thread, whose wait for the CPU must not count.
-	chrt --fifo --pid 1 "$(pgrep -x ksoftirqd/0)"
-	# Otherwise one freed page can make the allocator drain thousands that others have freed.
-	set_for_now /proc/sys/vm/percpu_pagelist_*fraction 1000
-	# The probe sees the whole kernel. Work that is not done in pieces shows in every run.
-	for i in 0 1 2; do
-		runs[i]=$("$TEST_DIR/helpers/long_work" "$@")
-	done
-	longest=$(printf '%s\n' "${runs[@]}" | sort -n | sed -n 2p)
-	echo "bottom halves were off for at most $longest instructions, the median of ${runs[*]}"
+	start_probe
+	longest=$("$TEST_DIR/helpers/long_work" "$@")
+	echo "the module kept bottom halves off for at most $longest instructions"
 	((longest < LONGEST_STRETCH))
 }
 
@@ -121,4 +130,5 @@ setup_topology
 run_cases small_requests_are_gathered gathered_requests_need_no_system_call \
 	nothing_is_gathered_with_batching_off \
 	a_program_that_waits_is_not_kept_waiting posting_a_deep_queue_does_not_wait_for_it \
-	a_backlog_stays_with_the_worker "outwaits "{cake,fq_codel} "${WORK[@]/#/is_done_in_pieces }"
+	a_backlog_stays_with_the_worker "outwaits "{cake,fq_codel} "the_probe_notices "{bh,irq} \
+	"${WORK[@]/#/is_done_in_pieces }"
