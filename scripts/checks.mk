@@ -34,23 +34,26 @@ test-slow: setup-slow guest-selftests
 	@scripts/run-tests.sh $(GUEST_BUILD) rxe_like/slow $(TEST)
 
 # make fuzz-host [DURATION=SECONDS] [SEED=N]
-# make fuzz-guest, make storm [DURATION=SECONDS] [SEED=N] [KERNEL=NAME] [TEST='NAME...']
+# make fuzz-guest, make storm, make litmus [DURATION=SECONDS] [SEED=N] [KERNEL=NAME] [TEST='NAME...']
 #
 # The seeded tests of "make test", with each fuzzer or storm running for DURATION.
 
 SEED ?= 1
 
-.PHONY: fuzz-host fuzz-guest storm
+.PHONY: fuzz-host fuzz-guest storm litmus
 fuzz-host fuzz-guest: DURATION ?= 1200
 fuzz-guest: TEST ?= fuzz_packet fuzz_ring fuzz_command fuzz_netlink
 storm: DURATION ?= 60
 storm: TEST ?= storm_objects storm_removal bad_link
+litmus: DURATION ?= 10
+litmus: TEST = litmus
+litmus: GUEST_ARGS += --parallel
 
 fuzz-host: setup-build setup-test
 	+@$(MAKE) -C tools/testing/host O=$(BUILD)/host-tests DURATION='$(DURATION)' SEED='$(SEED)' fuzz
 
 # These bypass run_kselftest.sh, whose timeout would cut them short.
-fuzz-guest storm: guest-selftests
+fuzz-guest storm litmus: guest-selftests
 	@set -e; for test in $(TEST); do \
 		$(GUEST) --append slub_debug=FZP --timeout $$((20 * $(DURATION) + 1200)) \
 			--env RXE_LIKE_SECONDS='$(DURATION)' --env RXE_LIKE_SEED='$(SEED)' \
@@ -83,6 +86,7 @@ coverage: setup-coverage
 # make test-12, test-13, test-sid   the demo and the selftests, as a user in a root of that Debian
 # make test-5.10, test-rt, test-newest, test-newest-rt, test-arm64   the selftests on that kernel
 # make test-host-kernel             "rxe-like run --kernel host" in a root without apt and dpkg
+# make test-rdma-core [VERSIONS=...] the provider with other releases of libibverbs
 # make test-builds                  the module with clang, and for a kernel with few options
 #
 # Unless TEST is given, these run the main selftests.
@@ -111,6 +115,10 @@ test-arm64: setup-arm64
 	+@kernel=$$(scripts/fetch.sh kernel arm64) && \
 	O=$(BUILD)/arm64 $(MAKE) test KERNEL=arm64 \
 		CC="aarch64-linux-gnu-gcc --sysroot=$$kernel/root" $(PORT_TESTS)
+
+.PHONY: test-rdma-core
+test-rdma-core: guest-selftests
+	@scripts/test-rdma-core-versions.sh $(GUEST_BUILD) $(or $(VERSIONS),57 59 64 65)
 
 test-builds: setup-kernel setup-clang
 	+@scripts/test-builds.sh $(BUILD) $(BUILDS)

@@ -391,6 +391,8 @@ static __attribute__((constructor)) void make_dmabuf(void)
 	has_new_regions = kernel_has_new_regions();
 	if (kernel_has_udmabuf())
 		exercise_dmabuf = open_udmabuf(65536, false, &data);
+	else
+		exercise_count--;
 }
 
 static bool dmabuf_region(struct endpoint *ep)
@@ -400,8 +402,6 @@ static bool dmabuf_region(struct endpoint *ep)
 		int fd, access;
 	} args = { 8, 40000, 8, exercise_dmabuf, IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS };
 
-	if (exercise_dmabuf < 0)
-		return pinned_region(ep);
 	tweak(args);
 	return destroy(ibv_dereg_mr, ibv_reg_dmabuf_mr(ep->pd, args.offset, args.length, args.iova,
 						       args.fd, args.access));
@@ -512,14 +512,15 @@ const struct exercise exercises[] = {
 	EXERCISE(xrc_domain),
 	EXERCISE(device_memory),
 	EXERCISE(null_region),
-	EXERCISE(dmabuf_region),
 	EXERCISE(changed_region),
 	EXERCISE(cq_with_options),
 	EXERCISE(parent_domain),
 	EXERCISE(imports),
+	/* It is last, so that it can be left out. */
+	EXERCISE(dmabuf_region),
 };
 
-const size_t exercise_count = sizeof(exercises) / sizeof(*exercises);
+size_t exercise_count = sizeof(exercises) / sizeof(*exercises);
 
 unsigned long count_resources(void)
 {

@@ -12,7 +12,7 @@ struct exercise {
 };
 
 extern const struct exercise exercises[];
-extern const size_t exercise_count;
+extern size_t exercise_count;
 /* The dma-buf that they register. */
 extern int exercise_dmabuf;
 

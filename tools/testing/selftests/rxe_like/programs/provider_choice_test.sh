@@ -79,5 +79,30 @@ unknown_version()
 		"does not know this version of libibverbs"
 }
 
+registers_by_attributes()
+{
+	local result
+
+	result=$("$TEST_DIR/helpers/reg_mr_ex")
+	[[ $result != absent ]] || skip "needs rdma-core 59"
+	expect_eq "$result" works
+}
+
+# Measuring looks up ibv_import_dm(), and reordering libibverbs' list begins with dlinfo().
+intrusions()
+{
+	LD_DEBUG=symbols LD_PRELOAD=librxe_like_preload.so "$WHICH" rl0 2>&1 |
+		grep -oE 'symbol=(ibv_import_dm|dlinfo);' | sort -u | wc -l || true
+}
+
+other_devices_programs_are_left_alone()
+{
+	expect_eq "$(intrusions)" 2
+	rdma link delete rl0
+	rdma link delete rl1
+	expect_eq "$(intrusions)" 0
+}
+
 setup_topology
-run_cases by_default in_either_order by_the_variable not_installed unknown_version
+run_cases by_default in_either_order by_the_variable not_installed unknown_version \
+	registers_by_attributes other_devices_programs_are_left_alone

@@ -3,6 +3,7 @@
 #include "exercise.h"
 #include "fixture.h"
 #include "seeded.h"
+#include "system.h"
 
 static unsigned long mutations;
 
@@ -34,6 +35,13 @@ TEST_F_TIMEOUT(commands, mutated, 300 + round_seconds())
 			fail("%s no longer works", exercises[i].name);
 	EXPECT_EQ(resources, count_resources());
 	perform(A, IBV_WR_RDMA_READ, .len = 64);
+}
+
+TEST(dma_bufs_are_exercised)
+{
+	if (!kernel_has_udmabuf())
+		SKIP(return, NO_UDMABUF);
+	EXPECT_STREQ("dmabuf_region", exercises[exercise_count - 1].name);
 }
 
 TEST_HARNESS_MAIN

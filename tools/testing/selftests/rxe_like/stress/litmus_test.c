@@ -313,34 +313,36 @@ static void adjust_lead(bool rival_was_first)
 	lead += rival_was_first ? 1 + lead / 256 : -(lead > 0) - lead / 256;
 }
 
-static int polled;
+static struct rxe_like_ring ring;
+static bool found;
 
+/* It uses the raw ring, because the verbs take longer than the window lasts. */
 static void arm_and_poll(void)
 {
-	struct ibv_wc wc;
+	struct rxe_like_cqe *next = &ring.cqe[finished % ring.entries];
 
+	/* While this CPU shares the entry's line, the device's store to it takes longer. */
+	load(&next->owner);
 	if (!rival_may_move())
 		return;
-	check(!ibv_req_notify_cq(b.cq, 0));
-	polled = ibv_poll_cq(b.cq, 1, &wc);
+	__atomic_fetch_or(&ring.db->arm_command, htobe32(RXE_LIKE_DB_ANY), __ATOMIC_SEQ_CST);
+	found = !(load(&next->owner) & RXE_LIKE_CQE_OWNER_HW);
 	store(&finished, started);
 }
 
 /* A completion that the poll after arming does not find raises an event. */
 TEST_F(litmus, arming_loses_no_completion)
 {
+	ASSERT_EQ(0, rxe_like_query_ring(b.cq, &ring));
 	race(arm_and_poll) {
 		post_recv(&b, 0, 0, 0);
 		store(&started, round);
 		execute(&a, IBV_WR_SEND);
 		end_round(round);
-		adjust_lead(!polled);
-		/* The CQ may still be armed, and the next round has to start without that. */
-		if (polled) {
-			post_recv(&b, 0, 0, 0);
-			execute(&a, IBV_WR_SEND);
-		}
-		wait_cq_event(b.channel);
+		adjust_lead(!found);
+		if (!found || readable(b.channel->fd, 0))
+			wait_cq_event(b.channel);
+		ring.db->arm_command &= htobe32(~RXE_LIKE_DB_ANY);
 		spin_for_completions(b.cq, 1);
 	}
 }

@@ -85,6 +85,22 @@ FIXTURE_TEARDOWN(odp)
 	ep_close(B);
 }
 
+/* The first page is present. Were the write begun there, it would be stored again afterwards. */
+TEST_F(odp, a_write_waits_for_all_of_its_pages)
+{
+	char line[512];
+	FILE *output;
+	pid_t watch;
+
+	snprintf(line, sizeof(line), "rxe-like watch %s --count 2", ep_device(B));
+	perform(A, IBV_WR_RDMA_WRITE, .len = 16);
+	watch = start_program(line, &output);
+	ASSERT_NE(NULL, fgets(line, sizeof(line), output));
+	check(!madvise(B->buf + PAGE, PAGE, MADV_DONTNEED));
+	perform(A, IBV_WR_RDMA_WRITE, .len = 16, .remote_offset = PAGE - 8);
+	expect_text(finish_program(watch, output, 0, "watch"), "address %p ", B->buf + PAGE);
+}
+
 TEST_F(odp, every_transfer_faults_at_both_ends)
 {
 	for (enum ibv_wr_opcode op = IBV_WR_RDMA_WRITE; op <= IBV_WR_RDMA_READ; op++) {
