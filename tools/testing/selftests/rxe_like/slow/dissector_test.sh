@@ -69,10 +69,25 @@ xrc_and_short_packets()
 	expect_eq "$(opcodes_of rxe_like.truncated)" 222
 }
 
+# The example's first request takes a lock for owner 7, and finds a balance of 100.
+other_widths()
+{
+	local zero=0x0000000000000000
+
+	capture_example 2 wide_lock
+	expect_eq "$(decode -T fields -erxe_like.{width,swap,old} | xargs)" \
+		"16 0x0000000000000007,$zero 16 $zero,0x0000000000000064"
+	text2pcap -q -u 49152,4791 - "$SCRATCH/roce.pcap" <<-EOF
+		0000 ea 40 ff ff 00 00 00 11 00 00 00 01 1f 00 00 01 00 00 01 02 00 00 00 00
+	EOF
+	expect_match "$(decode -Y 'rxe_like.width == 4 && rxe_like.old == 0x102')" \
+		'XRC Masked Acknowledge QP=0x000011$'
+}
+
 opcodes_of()
 {
 	decode -Y "$1" -T fields -e infiniband.bth.opcode | sort -nu | xargs
 }
 
 setup_topology
-run_cases shows_the_fields filters_by_address xrc_and_short_packets
+run_cases shows_the_fields filters_by_address xrc_and_short_packets other_widths
