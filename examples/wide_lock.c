@@ -39,7 +39,7 @@ static void widen(struct end *end)
 /* If the owner is @owner, stores the words of @swap that @swap_mask selects. */
 static bool swap_if_owner(uint64_t owner, const uint64_t *swap, const uint64_t *swap_mask)
 {
-	const uint64_t compare[WORDS] = { [OWNER] = owner }, compare_mask[WORDS] = { [OWNER] = ALL };
+	const uint64_t compare[WORDS] = { owner, 0 }, compare_mask[WORDS] = { ALL, 0 };
 	struct ibv_sge sge = { (uintptr_t)result, sizeof(result), result_mr->lkey };
 	struct ibv_exp_send_wr *bad, wr = {
 		.sg_list = &sge,
@@ -68,7 +68,9 @@ static bool swap_if_owner(uint64_t owner, const uint64_t *swap, const uint64_t *
 
 static bool trylock(uint64_t id, uint64_t *balance)
 {
-	if (!swap_if_owner(0, (uint64_t[WORDS]){ id }, (uint64_t[WORDS]){ ALL }))
+	const uint64_t swap[WORDS] = { id, 0 }, swap_mask[WORDS] = { ALL, 0 };
+
+	if (!swap_if_owner(0, swap, swap_mask))
 		return false;
 	*balance = be64toh(result[BALANCE]);
 	return true;
@@ -76,7 +78,9 @@ static bool trylock(uint64_t id, uint64_t *balance)
 
 static bool unlock(uint64_t id, uint64_t balance)
 {
-	return swap_if_owner(id, (uint64_t[WORDS]){ 0, balance }, (uint64_t[WORDS]){ ALL, ALL });
+	const uint64_t swap[WORDS] = { 0, balance }, swap_mask[WORDS] = { ALL, ALL };
+
+	return swap_if_owner(id, swap, swap_mask);
 }
 
 static void show(const char *step, bool done)

@@ -20,7 +20,8 @@ const char *advise_on_argument(struct json_object *record, const uint64_t *raw)
 			"Leave those flags out. The only one is for a UD QP to block multicast loopback.",
 		[RXE_LIKE_ARG_DM_OFFSET] =
 			"Stay within the device memory, and copy in aligned multiples of 4 bytes.",
-		[RXE_LIKE_ARG_DC] = "The device has no DC transport. Connect an RC QP to each peer.",
+		[RXE_LIKE_ARG_DC] =
+			"The device has no DC transport. Connect an RC QP to each peer.",
 		[RXE_LIKE_ARG_EXP_OPCODE] =
 			"Of the experimental opcodes, the device has only the two masked atomics.",
 		[RXE_LIKE_ARG_EXP_SEND_FLAGS] =

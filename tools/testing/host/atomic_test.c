@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Checks the arithmetic of atomics, at every width, against a model that works one bit at a time. */
+/* Checks the arithmetic of atomics, at every width, against a bit-by-bit model. */
 #include "atomic_model.h"
 #include "check.h"
 #include "seeded.h"
@@ -8,7 +8,8 @@
 /* Where a standard opcode is chosen, any peer gives the same result. */
 static void check_standard_opcode(const struct atomic_case *c, const struct rxe_like_operands *op)
 {
-	u8 opcode = rl_atomic_opcode(c->adds ? RL_MASKED_FETCH_ADD : RL_MASKED_CMP_SWP, c->width, op);
+	u8 masked = c->adds ? RL_MASKED_FETCH_ADD : RL_MASKED_CMP_SWP;
+	u8 opcode = rl_atomic_opcode(masked, c->width, op);
 
 	check(rl_packet_width(&(struct rl_packet){ opcode }) == c->width);
 	check(rl_is_fetch_add(opcode) == c->adds);

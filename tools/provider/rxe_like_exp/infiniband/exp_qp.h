@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Part of verbs_exp.h: queue pairs, shared receive queues, and the DC transport, which is refused. */
+/* Part of verbs_exp.h: QPs, SRQs, and the DC transport, which is refused. */
 
 /* Programs use this as a case label, so it has to be a member of enum ibv_qp_type. */
 #define IBV_EXP_QPT_DC_INI	IBV_QPT_DRIVER

@@ -165,12 +165,15 @@ static inline int rxe_like_exp_translate(struct ibv_qp *qp, const struct ibv_exp
 					   (uint32_t)wr->exp_opcode);
 	plain->opcode = (enum ibv_wr_opcode)wr->exp_opcode;
 	if (wr->exp_opcode == IBV_EXP_WR_BIND_MW) {
+		const struct ibv_exp_mw_bind_info *given = &wr->bind_mw.bind_info;
+		struct ibv_mw_bind_info info = {
+			given->mr, given->addr, given->length,
+			(unsigned int)given->exp_mw_access_flags,
+		};
+
 		plain->bind_mw.mw = wr->bind_mw.mw;
 		plain->bind_mw.rkey = wr->bind_mw.rkey;
-		plain->bind_mw.bind_info.mr = wr->bind_mw.bind_info.mr;
-		plain->bind_mw.bind_info.addr = wr->bind_mw.bind_info.addr;
-		plain->bind_mw.bind_info.length = wr->bind_mw.bind_info.length;
-		plain->bind_mw.bind_info.mw_access_flags = wr->bind_mw.bind_info.exp_mw_access_flags;
+		plain->bind_mw.bind_info = info;
 	}
 	return 0;
 }

@@ -15,8 +15,11 @@ static void model_cmp_swp(struct atomic_case *c)
 	for (unsigned int n = 0; n < 8 * c->width; n++)
 		if (bit(c->compare_add_mask, n) && bit(c->old, n) != bit(c->compare_add, n))
 			matches = false;
-	for (unsigned int n = 0; n < 8 * c->width; n++)
-		c->new[n / 64] |= bit(matches && bit(c->swap_mask, n) ? c->swap : c->old, n) << n % 64;
+	for (unsigned int n = 0; n < 8 * c->width; n++) {
+		bool replaced = matches && bit(c->swap_mask, n);
+
+		c->new[n / 64] |= bit(replaced ? c->swap : c->old, n) << n % 64;
+	}
 }
 
 static void model_fetch_add(struct atomic_case *c)

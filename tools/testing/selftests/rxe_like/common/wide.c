@@ -2,6 +2,8 @@
 /* Builds masked atomics of any width for both interfaces. */
 #include "wide.h"
 
+#define OPERANDS ext_op.masked_atomics.wr_data.inline_data.op
+
 struct rxe_like_atomic own_request(const struct endpoint *ep, const struct atomic_case *c,
 				   size_t offset)
 {
@@ -59,12 +61,12 @@ struct ibv_exp_send_wr exp_request(const struct endpoint *ep, const struct atomi
 
 	*sge = ep_sge(ep, offset, c->width);
 	if (c->adds)
-		wr.ext_op.masked_atomics.wr_data.inline_data.op.fetch_add = (struct ibv_exp_fetch_add){
+		wr.OPERANDS.fetch_add = (struct ibv_exp_fetch_add){
 			.add_val = operand(c, c->compare_add),
 			.field_boundary = operand(c, c->compare_add_mask),
 		};
 	else
-		wr.ext_op.masked_atomics.wr_data.inline_data.op.cmp_swap = (struct ibv_exp_cmp_swap){
+		wr.OPERANDS.cmp_swap = (struct ibv_exp_cmp_swap){
 			.compare_val = operand(c, c->compare_add),
 			.compare_mask = operand(c, c->compare_add_mask),
 			.swap_val = operand(c, c->swap),

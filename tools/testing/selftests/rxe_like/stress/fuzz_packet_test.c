@@ -113,7 +113,8 @@ static void request_with_answer(void)
 	};
 	uint8_t opcode = one_in(50) ? PEER_FLUSH : pick(opcodes);
 	uint32_t length = opcode == PEER_READ ? random_below(LONGEST) : 8;
-	size_t offset = opcode == PEER_READ ? random_offset(length) : (random_offset(63) + 31) & ~31;
+	size_t offset = opcode == PEER_READ ? random_offset(length) :
+					      (random_offset(63) + 31) & ~31;
 
 	if (one_in(100))
 		opcode = PEER_SEND_ONLY_INV;

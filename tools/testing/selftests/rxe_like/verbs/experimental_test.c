@@ -6,12 +6,12 @@
 #include "fixture.h"
 #include "wide.h"
 
-#define PLACE(type, member) offsetof(struct type, member)
+#define AT(type, member) offsetof(struct type, member)
 
-static_assert(PLACE(ibv_exp_device_attr, phys_port_cnt) == PLACE(ibv_device_attr, phys_port_cnt), "");
-static_assert(PLACE(ibv_exp_qp_init_attr, xrcd) == PLACE(ibv_qp_init_attr_ex, xrcd), "");
-static_assert(PLACE(ibv_exp_qp_attr, rate_limit) == PLACE(ibv_qp_attr, rate_limit), "");
-static_assert(PLACE(ibv_exp_wc, dlid_path_bits) == PLACE(ibv_wc, dlid_path_bits), "");
+static_assert(AT(ibv_exp_device_attr, phys_port_cnt) == AT(ibv_device_attr, phys_port_cnt), "");
+static_assert(AT(ibv_exp_qp_init_attr, xrcd) == AT(ibv_qp_init_attr_ex, xrcd), "");
+static_assert(AT(ibv_exp_qp_attr, rate_limit) == AT(ibv_qp_attr, rate_limit), "");
+static_assert(AT(ibv_exp_wc, dlid_path_bits) == AT(ibv_wc, dlid_path_bits), "");
 
 static const struct atomic_case add_one = { 8, true, { 1, 1, 1, 1 }, { 0x80 } };
 
@@ -20,7 +20,7 @@ static struct ibv_exp_qp_init_attr qp_attr(const struct endpoint *ep, uint32_t m
 	return (struct ibv_exp_qp_init_attr){
 		.send_cq = ep->cq,
 		.recv_cq = ep->cq,
-		.cap = { .max_send_wr = 63, .max_recv_wr = 4, .max_send_sge = 1, .max_recv_sge = 1 },
+		.cap = { .max_send_wr = 63, .max_send_sge = 1 },
 		.qp_type = IBV_QPT_RC,
 		.comp_mask = IBV_EXP_QP_INIT_ATTR_PD | IBV_EXP_QP_INIT_ATTR_CREATE_FLAGS |
 			     IBV_EXP_QP_INIT_ATTR_ATOMICS_ARG,
@@ -190,7 +190,8 @@ TEST_F(any_provider, what_the_device_lacks)
 	expect_lacks(ibv_exp_create_srq(A->ctx, &srq), "srq_type");
 	expect_lacks(ibv_exp_create_cq(A->ctx, 1, NULL, NULL, 0, &cq), "exp_cq_flags");
 	expect_lacks(ibv_exp_reg_mr(&mr), "exp_access");
-	EXPECT_EQ(EOPNOTSUPP, ibv_exp_modify_qp(A->qp, &attr, IBV_EXP_QP_STATE | IBV_EXP_QP_DC_KEY));
+	EXPECT_EQ(EOPNOTSUPP,
+		  ibv_exp_modify_qp(A->qp, &attr, IBV_EXP_QP_STATE | IBV_EXP_QP_DC_KEY));
 	EXPECT_EQ(IBV_QPS_RTS, ep_state(A));
 }
 

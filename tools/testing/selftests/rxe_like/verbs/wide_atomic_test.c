@@ -217,8 +217,8 @@ TEST_F(wide, watch_shows_whole_values)
 	FILE *output;
 	pid_t pid;
 
-	snprintf(command, sizeof(command), "rxe-like watch " DEV_B " --count 2 --changes --address %p",
-		 B->buf + 8);
+	snprintf(command, sizeof(command), "rxe-like watch %s --count 2 --changes --address %p",
+		 DEV_B, B->buf + 8);
 	pid = start_program(command, &output);
 	ASSERT_NE(NULL, fgets(line, sizeof(line), output));
 	*ep_word(B, 0) = UINT64_MAX;
@@ -246,8 +246,8 @@ TEST_F(wide, rules_and_counters_follow)
 	uint64_t executed = read_counter(DEV_B, "rx_masked_fetch_add");
 	struct atomic_case c = add_to_each_word(32);
 
-	rxe_like("fault add " DEV_B " drop --opcode IB_WR_MASKED_ATOMIC_FETCH_AND_ADD --count 1 --address %p",
-		 B->buf + 24);
+	rxe_like("fault add " DEV_B " drop --count 1 --opcode %s --address %p",
+		 "IB_WR_MASKED_ATOMIC_FETCH_AND_ADD", B->buf + 24);
 	rxe_like("fault add " DEV_A " drop --opcode atomic_ack --count 1");
 	ASSERT_EQ(0, post_exp(A, &c, 0));
 	expect_ok(A->cq, 0);
