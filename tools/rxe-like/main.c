@@ -31,6 +31,7 @@ static const struct {
 	{ "watch", &watch_command },
 	{ "doctor", &doctor_command },
 	{ "check", &check_command },
+	{ "stack", &stack_command },
 	{ "fault", &fault_command },
 	{ "why", &why_command },
 	{ "reason", &reason_command },

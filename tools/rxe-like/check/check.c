@@ -7,7 +7,6 @@
 #include <libgen.h>
 #include <link.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -90,20 +89,25 @@ static void prepend_to(const char *variable, const char *value)
 
 static pid_t start(char **command, const sigset_t *mask)
 {
-	posix_spawnattr_t attr;
 	pid_t pid;
 
 	setenv(CHECK_VARIABLE, log_path, true);
 	prepend_to("LD_PRELOAD", find_interposer());
 	/* The interposer passes every call on, so AddressSanitizer need not come first. */
 	prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK);
-	posix_spawnattr_setsigmask(&attr, mask);
-	errno = posix_spawnp(&pid, command[0], NULL, &attr, command, environ);
-	if (errno)
-		err(errno == ENOENT ? EXIT_NO_COMMAND : EXIT_CANNOT_RUN, "cannot run %s",
-		    command[0]);
+	/* Unlike posix_spawnp(), execvp() runs a script that has no "#!". */
+	pid = fork();
+	if (pid < 0)
+		err(EXIT_CANNOT_RUN, "cannot run %s", command[0]);
+	if (!pid) {
+		int status;
+
+		sigprocmask(SIG_SETMASK, mask, NULL);
+		execvp(command[0], command);
+		status = errno == ENOENT ? EXIT_NO_COMMAND : EXIT_CANNOT_RUN;
+		warn("cannot run %s", command[0]);
+		_exit(status);
+	}
 	return pid;
 }
 

@@ -22,6 +22,9 @@ extern const struct names finding_names;
 /* check_stack.c. A stack is a JSON array of frames, innermost first. */
 void stack_add(uint32_t id, const char *frames, size_t size);
 struct json_object *stack_get(uint32_t id);
+void frames_add(struct json_object *frames, char *path, uint64_t address);
+void frames_add_symbol(struct json_object *frames, const char *path, uint64_t address,
+		       const char *function);
 char *frame_text(struct json_object *frame);
 char *stack_summary(struct json_object *stack, size_t depth);
 

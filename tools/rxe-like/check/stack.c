@@ -95,6 +95,13 @@ static void add_frame(struct json_object *frames, const char *path, uint64_t add
 	put_field(frame, &(struct field){ "offset", FORM_HEX }, address);
 }
 
+/* Adds a frame of which no more than a symbol is known, if that. */
+void frames_add_symbol(struct json_object *frames, const char *path, uint64_t address,
+		       const char *function)
+{
+	add_frame(frames, path, address, function, (struct line){});
+}
+
 /* dwfl_module_addrdie() needs a table that clang does not write. */
 static Dwarf_Die *unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
 {
@@ -120,7 +127,7 @@ static struct line caller_of(Dwarf_Die *unit, Dwarf_Die *inlined)
 }
 
 /* Adds a frame for the function at @address, and for each that it was inlined into. */
-static void add_functions(struct json_object *frames, char *path, uint64_t address)
+void frames_add(struct json_object *frames, char *path, uint64_t address)
 {
 	Dwfl_Module *module = module_of(path);
 	Dwarf_Die *unit, *innermost = NULL, *scopes = NULL;
@@ -167,7 +174,7 @@ struct json_object *stack_get(uint32_t id)
 		/* What follows only starts the program or the thread, and is slow to look up. */
 		if (!fnmatch("*/libc.so*", path, 0))
 			break;
-		add_functions(stack->frames, path + !!*path, address);
+		frames_add(stack->frames, path + !!*path, address);
 	}
 	return stack->frames;
 }

@@ -18,7 +18,7 @@ extern const struct command doctor_command, down_command, fault_command, names_c
 	profile_command, reason_command, set_command, show_command, top_command, up_command,
 	watch_command, why_command;
 
-extern const struct command check_command;
+extern const struct command check_command, stack_command;
 
 extern const struct names command_names, operation_names, setting_names;
 
