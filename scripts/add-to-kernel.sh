@@ -32,9 +32,10 @@ add_line drivers/infiniband/sw/Makefile CONFIG_RDMA_RXE\) \
 
 cp -R "$top/$selftests" "$selftests"
 cp -R "$top/examples" "$top/docs/testing/faults.md" "$top/tools/wireshark/rxe_like.lua" \
-	"$top"/scripts/modprobe.d/*.conf "$selftests"
+	"$top/tools/runner/guest/network.sh" "$top"/scripts/modprobe.d/*.conf "$selftests"
 sed -i -e "s|^DRIVER ?= .*|DRIVER ?= ../../../../$driver|" \
 	-e 's|^EXAMPLES ?= .*|EXAMPLES ?= examples|' \
+	-e '/^TEST_FILES += .*network.sh$/d' \
 	-e 's|^RECIPES ?= .*|RECIPES ?= faults.md|' \
 	-e 's|^DISSECTOR ?= .*|DISSECTOR ?= rxe_like.lua|' \
 	-e 's|[./]*/scripts/modprobe.d/||' "$selftests/Makefile"

@@ -1,36 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash
 #
-# Part of run.sh: the network and the devices that the command finds.
+# The network of "rxe-like run" without --hosts, which the selftests use too:
+#
+#        rl0                   rl1
+#       rl0v ------ veth ----- rl1v
+#     192.0.2.1             192.0.2.2       GID index 1
+#    2001:db8::1           2001:db8::2
+#
+# Both ends are in the initial namespace. The first address is the machine's own, and the second
+# plays a peer: a program that names no source reaches either of them from the first.
 
-# Each file hostN here holds the ID of a process in that host's namespaces.
-HOSTS=/run/guest/hosts
-SWITCH=/run/guest/switch
-MTU=4200
-
-# wait_for COMMAND...: repeat COMMAND until it succeeds. The host's timeout bounds the wait.
-wait_for()
-{
-	until "$@"; do
-		sleep 0.02
-	done
-}
+NETDEV_MTU=4200
 
 has_ipv6()
 {
 	[[ -d /proc/sys/net/ipv6 ]]
-}
-
-# on_host NUMBER COMMAND...: we run on host 0, which is the only one without --hosts.
-on_host()
-{
-	if [[ $1 == 0 ]]; then "${@:2}"; else rxe-like-on "host$1" "${@:2}"; fi
-}
-
-# Addresses are usable at once without duplicate address detection.
-skip_dad()
-{
-	! has_ipv6 || echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
 }
 
 port_is_active()
@@ -38,130 +23,57 @@ port_is_active()
 	[[ $(<"/sys/class/infiniband/$1/ports/1/state") == *ACTIVE ]]
 }
 
-# Replace /etc/hosts with our names, from standard input, followed by the host's.
-add_names()
+# Both addresses are local, so only rules ahead of the "local" table send packets over the pair.
+# pair_rules add|delete ADDRESS0 ADDRESS1
+pair_rules()
 {
-	local names
-
-	names=$(cat - /etc/hosts 2>/dev/null) || names+=$'\n127.0.0.1 localhost'
-	[[ ! -L /etc/hosts ]] || rm /etc/hosts
-	echo "$names" >/etc/hosts
+	printf "rule $1 pref %s\n" \
+		"10 to $2 iif rl0v lookup local" \
+		"10 to $3 iif rl1v lookup local" \
+		"11 to $3 from $3 lookup local" \
+		"12 to $2 from $3 lookup 4791" \
+		"12 to $2 oif rl1v lookup 4791" \
+		"12 to $3 lookup 4791" \
+		"13 lookup local"
 }
 
-# Both addresses are local, so only rules ahead of the "local" table send packets over the pair.
-# route_pair ADDRESS0 ADDRESS1 PREFIX_AND_FLAGS
+# route_pair -4|-6 ADDRESS0 ADDRESS1 PREFIX_AND_FLAGS
 route_pair()
 {
-	cat <<-EOF
-		address add $1$3 dev rl0v
-		address add $2$3 dev rl1v
-		route add $2 dev rl0v src $1 table 4791
-		route add $1 dev rl1v src $2 table 4791
-		rule add pref 10 to $1 iif rl0v lookup local
-		rule add pref 10 to $2 iif rl1v lookup local
-		rule add pref 11 to $1 from $1 lookup local
-		rule add pref 11 to $2 from $2 lookup local
-		rule add pref 12 to $1 lookup 4791
-		rule add pref 12 to $2 lookup 4791
-		rule add pref 13 lookup local
+	ip "$1" -batch - <<-EOF
+		address add $2$4 dev rl0v
+		address add $3$4 dev rl1v
+		route add $3 dev rl0v src $2 table 4791
+		route add $2 dev rl1v src $3 table 4791
+		$(pair_rules add "$2" "$3")
 		rule delete pref 0 lookup local
 	EOF
 }
 
-# rl0 and rl1, on the two ends of a veth pair.
-make_pair()
+# unroute_pair -4|-6 ADDRESS0 ADDRESS1
+unroute_pair()
 {
-	[[ -d /sys/module/rxe_like ]] || modprobe rxe_like
-	skip_dad
-	ip -4 -batch - <<-EOF
-		link add rl0v mtu $MTU type veth peer name rl1v mtu $MTU
-		link set rl0v up
-		link set rl1v up
-		$(route_pair 192.0.2.1 192.0.2.2 /24)
+	ip "$1" -force -batch - <<-EOF
+		rule add pref 0 lookup local
+		$(pair_rules delete "$2" "$3")
 	EOF
-	echo 1 >/proc/sys/net/ipv4/conf/rl0v/accept_local
-	echo 1 >/proc/sys/net/ipv4/conf/rl1v/accept_local
-	! has_ipv6 || route_pair 2001:db8::1 2001:db8::2 '/64 nodad' | ip -6 -batch -
-	printf 'link add rl%s type rxe_like netdev rl%sv\n' 0 0 1 1 | rdma -b -
-	add_names <<<'192.0.2.1 guest'
-	wait_for port_is_active rl0
-	wait_for port_is_active rl1
 }
 
-# mac_of HOST_NUMBER
-mac_of()
+# each_family route_pair|unroute_pair
+each_family()
 {
-	printf '02:00:00:00:00:%02x' $(($1 + 1))
+	"$1" -4 192.0.2.1 192.0.2.2 /24
+	! has_ipv6 || "$1" -6 2001:db8::1 2001:db8::2 '/64 nodad'
 }
 
-# join_switch NUMBER: give a host its name, link and device. This runs in its namespaces.
-join_switch()
+link_pair()
 {
-	echo "host$1" >/proc/sys/kernel/hostname
-	skip_dad
-	ip -batch - <<-EOF
-		link set lo up
-		link add eth0 mtu $MTU type veth peer name port$1 mtu $MTU netns $SWITCH
-		link set eth0 address $(mac_of "$1") up
-		address add 192.0.2.$(($1 + 1))/24 dev eth0
-		$(! has_ipv6 || echo "address add 2001:db8::$(($1 + 1))/64 dev eth0 nodad")
-	EOF
-	rdma link add "rl$1" type rxe_like netdev eth0
-}
+	local netdev
 
-# be_host NUMBER: turn our new namespaces into a host, and keep them alive.
-# Libraries compare boot IDs and /dev/shm to decide whether they may use shared memory.
-be_host()
-{
-	local mount=$OURS/bin/mount
-
-	"$mount" -t sysfs sys /sys
-	"$mount" -t tmpfs shm /dev/shm
-	echo "$(</proc/sys/kernel/random/uuid)" >"$HOSTS/boot_id$1"
-	"$mount" -o bind "$HOSTS/boot_id$1" /proc/sys/kernel/random/boot_id
-	join_switch "$1"
-	echo -n "host$1" >/proc/self/comm
-	echo "$$" >"$HOSTS/host$1"
-	echo ready
-	exec &>/dev/null
-	kill -STOP "$$"
-}
-
-start_host()
-{
-	local code reply
-
-	code="set -e; $(declare -p OURS HOSTS SWITCH MTU; declare -f); be_host $1"
-	read -r reply < <(setsid unshare --net --uts --ipc --mount /bin/bash -c "$code" </dev/null)
-	[[ $reply == ready ]]
-}
-
-# $hosts hosts on a bridge. Host 0 has the initial namespaces, which kernel consumers need.
-make_cluster()
-{
-	local n ports='link add switch up type bridge mcast_snooping 0'
-
-	[[ -d /sys/module/rxe_like ]] || modprobe rxe_like
-	# Each namespace then sees only its own device.
-	rdma system set netns exclusive
-	mkdir "$HOSTS"
-	echo "$hosts" >"$HOSTS/count"
-	echo 1 >"$HOSTS/host0"
-	: >"$SWITCH"
-	unshare "--net=$SWITCH" true
-	# All namespaces share one neighbour table, which by default holds 1024 entries.
-	for n in /proc/sys/net/ipv[46]/neigh/default/gc_thresh[23]; do
-		echo 16384 >"$n"
+	ip link add rl0v mtu "$NETDEV_MTU" type veth peer name rl1v mtu "$NETDEV_MTU"
+	for netdev in rl0v rl1v; do
+		echo 1 >"/proc/sys/net/ipv4/conf/$netdev/accept_local"
+		! has_ipv6 || echo 0 >"/proc/sys/net/ipv6/conf/$netdev/accept_dad"
 	done
-	join_switch 0
-	for ((n = 0; n < hosts; n++)); do
-		((n == 0)) || start_host "$n"
-		ports+=$'\n'"link set port$n master switch addrgenmode none"$'\n'"link set port$n up"
-		echo "host$n slots=1" >>"$HOSTS/mpi"
-		echo "192.0.2.$((n + 1)) host$n" >>"$HOSTS/names"
-	done
-	nsenter "--net=$SWITCH" ip -batch - <<<"$ports"
-	add_names <"$HOSTS/names"
-	wait_for port_is_active rl0
-	wait_for nsenter "--net=$SWITCH" bash -c '! bridge link | grep -qv "state forwarding"'
+	printf 'link set %s up\n' rl0v rl1v | ip -batch -
 }

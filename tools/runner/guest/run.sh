@@ -19,6 +19,42 @@ step()
 	trap - EXIT
 }
 
+# wait_for COMMAND...: repeat COMMAND until it succeeds. The host's timeout bounds the wait.
+wait_for()
+{
+	until "$@"; do
+		sleep 0.02
+	done
+}
+
+# on_host NUMBER COMMAND...: we run on host 0, which is the only one without --hosts.
+on_host()
+{
+	if [[ $1 == 0 ]]; then "${@:2}"; else rxe-like-on "host$1" "${@:2}"; fi
+}
+
+# Replace /etc/hosts with our names, from standard input, followed by the host's.
+add_names()
+{
+	local names
+
+	names=$(cat - /etc/hosts 2>/dev/null) || names+=$'\n127.0.0.1 localhost'
+	[[ ! -L /etc/hosts ]] || rm /etc/hosts
+	echo "$names" >/etc/hosts
+}
+
+# rl0 and rl1, on the two ends of a veth pair.
+make_pair()
+{
+	[[ -d /sys/module/rxe_like ]] || modprobe rxe_like
+	link_pair
+	each_family route_pair
+	printf 'link add rl%s type rxe_like netdev rl%sv\n' 0 0 1 1 | rdma -b -
+	add_names <<<'192.0.2.1 guest'
+	wait_for port_is_active rl0
+	wait_for port_is_active rl1
+}
+
 reserve_huge_pages()
 {
 	echo "$huge_pages" >/proc/sys/vm/nr_hugepages
@@ -48,8 +84,8 @@ add_faults()
 	done
 }
 
-# tcpdump would chown a file that it opened itself, which the host allows only to root.
-# It has a session of its own, so that Ctrl-C does not reach it.
+# dd writes the file, because tcpdump would not notice a full disk. Both have sessions of their own,
+# so that Ctrl-C does not reach them.
 start_capture()
 {
 	local enter=() netdev=rl0v filter='udp port 4791'
@@ -59,8 +95,11 @@ start_capture()
 	fi
 	# The switch also sends a host the frames whose destination it does not know.
 	[[ ! $capture_host ]] || filter+=" and (ether host $(mac_of "$capture_host") or ether multicast)"
+	mkfifo "$OURS/packets"
+	setsid "$OURS/bin/dd" bs=64k "if=$OURS/packets" "of=$pcap" 2>>"$OURS/tcpdump" &
+	writer=$!
 	setsid "${enter[@]}" tcpdump -i "$netdev" -Z root -s 4400 -B 65536 --immediate-mode -U -w - \
-		"$filter" >"$pcap" 2>"$OURS/tcpdump" &
+		"$filter" >"$OURS/packets" 2>>"$OURS/tcpdump" &
 	tcpdump=$!
 	wait_for tcpdump_shows listening "$OURS/tcpdump"
 }
@@ -78,12 +117,14 @@ finish_capture()
 	wait_for tcpdump_shows poll "/proc/$tcpdump/wchan"
 	kill "$tcpdump"
 	wait "$tcpdump"
+	wait "$writer" || { cat "$OURS/tcpdump" >&2; exit 1; }
 	grep '^[1-9].*dropped' "$OURS/tcpdump" >&2 || true
 }
 
 step "enter $workdir" cd "$workdir"
 ((devices)) || exec "${command[@]}"
 . "${0%/*}/network.sh"
+. "${0%/*}/cluster.sh"
 . "${0%/*}/report.sh"
 
 # The guest ends with this script, so there is nothing to take down.

@@ -32,6 +32,7 @@ TEST_GEN_FILES := bin helpers examples
 TEST_FILES := $(filter-out $(SHELL_TESTS),$(wildcard *.sh *.py *.tsv))
 TEST_FILES += $(patsubst %/,%,$(sort $(dir $(SHELL_SOURCES)))) slow
 TEST_FILES += $(wildcard ../../../../scripts/modprobe.d/*.conf) $(RECIPES) $(DISSECTOR)
+TEST_FILES += ../../../runner/guest/network.sh
 
 # Under -I, kselftest/ also makes "../kselftest_harness.h" resolve outside a kernel tree.
 CFLAGS += -Og -g -Wall -MMD -MP -I. -Icommon -I$(DRIVER) -I$(DRIVER)/uapi

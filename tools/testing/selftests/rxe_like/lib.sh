@@ -4,12 +4,8 @@
 # What the shell tests share. A test sources this file, defines one function for each case,
 # and ends with "run_cases FUNCTION...". A case fails at its first command that fails.
 #
-# The standard topology, all in the initial namespace, with a netdev MTU of 4200:
-#
-#        rl0                   rl1
-#       rl0v ------ veth ----- rl1v
-#     192.0.2.1             192.0.2.2       GID index 1
-#    2001:db8::1           2001:db8::2
+# The standard topology is that of "rxe-like run", which network.sh draws: the devices rl0 and rl1,
+# on the ends of a veth pair.
 #
 # RXE_LIKE_TYPE=rxe puts rdma_rxe in the place of rxe_like, for comparison.
 
@@ -21,6 +17,12 @@ DRIVER=${RXE_LIKE_TYPE/%rxe/rdma_rxe}
 KSFT_SKIP=4
 WAIT_SECONDS=60
 IP0=192.0.2.1 IP1=192.0.2.2 IP6_0=2001:db8::1 IP6_1=2001:db8::2
+
+# It is installed with the tests.
+NETWORK=$TEST_DIR/network.sh
+[[ -f $NETWORK ]] || NETWORK=$TEST_DIR/../../../runner/guest/network.sh
+# shellcheck source=../../../runner/guest/network.sh
+. "$NETWORK"
 
 # Use the command and the library that were installed with the tests, if any.
 if [[ -d $TEST_DIR/usr ]]; then
@@ -190,11 +192,6 @@ add_namespace()
 	ip -n "$1" link set lo up
 }
 
-port_is_active()
-{
-	[[ $(<"/sys/class/infiniband/$1/ports/1/state") == *ACTIVE ]]
-}
-
 # add_device NAME NETDEV
 add_device()
 {
@@ -231,58 +228,13 @@ cm_listening()
 	[[ $(rdma resource show cm_id) =~ LISTEN[^$'\n']*:$1[[:space:]] ]]
 }
 
-# Each address is local, so only rules ahead of the "local" table send it over the veth pair.
-# policy_rules add|delete ADDRESS0 ADDRESS1
-policy_rules()
-{
-	cat <<-EOF
-		rule $1 pref 10 to $2 iif rl0v lookup local
-		rule $1 pref 10 to $3 iif rl1v lookup local
-		rule $1 pref 11 to $2 from $2 lookup local
-		rule $1 pref 11 to $3 from $3 lookup local
-		rule $1 pref 12 to $2 lookup 4791
-		rule $1 pref 12 to $3 lookup 4791
-		rule $1 pref 13 lookup local
-	EOF
-}
-
-# unroute_family -4|-6 ADDRESS0 ADDRESS1
-unroute_family()
-{
-	ip "$1" -force -batch - <<-EOF
-		rule add pref 0 lookup local
-		$(policy_rules delete "$2" "$3")
-	EOF
-}
-
-# route_family -4|-6 ADDRESS0 ADDRESS1 PREFIX_AND_FLAGS
-route_family()
-{
-	defer unroute_family "$@"
-	ip "$1" -batch - <<-EOF
-		address add $2$4 dev rl0v
-		address add $3$4 dev rl1v
-		route add $3 dev rl0v src $2 table 4791
-		route add $2 dev rl1v src $3 table 4791
-		$(policy_rules add "$2" "$3")
-		rule delete pref 0 lookup local
-	EOF
-}
-
 # Set up the standard topology's network, without its devices.
 setup_links()
 {
-	local netdev
-
-	ip link add rl0v mtu 4200 type veth peer name rl1v mtu 4200
+	link_pair
 	defer ip link delete rl0v
-	for netdev in rl0v rl1v; do
-		echo 1 >"/proc/sys/net/ipv4/conf/$netdev/accept_local"
-		[[ ! -d /proc/sys/net/ipv6 ]] || echo 0 >"/proc/sys/net/ipv6/conf/$netdev/accept_dad"
-		ip link set "$netdev" up
-	done
-	route_family -4 "$IP0" "$IP1" /24
-	[[ ! -d /proc/sys/net/ipv6 ]] || route_family -6 "$IP6_0" "$IP6_1" "/64 nodad"
+	defer each_family unroute_pair
+	each_family route_pair
 }
 
 setup_topology()
