@@ -16,8 +16,8 @@ License:        GPL-2.0-only OR BSD-2-Clause
 Source0:        rxe-like.tar.gz
 BuildRequires:  gcc json-c-devel libmnl-devel make pkgconf-pkg-config rdma-core-devel
 BuildRequires:  elfutils-devel valgrind-devel
-Requires:       iproute kmod librxe-like%{?_isa} = %{version}-%{release}
-Recommends:     busybox cpio gcc kernel-devel kernel-modules libibverbs-utils librdmacm-utils
+Requires:       iproute kmod python3 >= 3.9 librxe-like%{?_isa} = %{version}-%{release}
+Recommends:     busybox gcc kernel-devel-matched kernel-modules libibverbs-utils librdmacm-utils
 Recommends:     make tcpdump util-linux util-linux-script xz zstd
 %ifarch aarch64
 Recommends:     qemu-system-aarch64-core
@@ -35,7 +35,7 @@ With the recommended packages it also runs any program in a guest.
 %package dkms
 Summary:        Software RoCEv2 device - kernel module source for DKMS
 BuildArch:      noarch
-Requires:       dkms kernel-devel
+Requires:       dkms kernel-devel-matched
 Requires(post): dkms
 Requires(preun): dkms
 Recommends:     %{name}

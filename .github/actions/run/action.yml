@@ -18,11 +18,20 @@ inputs:
     description: A file for the packets between the devices, as pcap.
     default: ""
   output:
-    description: A directory that the guest may write to.
+    description: Directories that the guest may write to, one a line.
     default: ""
   timeout:
     description: Seconds until the guest is stopped.
     default: "3600"
+  check:
+    description: With "true", run the commands under "rxe-like check".
+    default: "false"
+  env:
+    description: Variables for the commands, one NAME=VALUE a line.
+    default: ""
+  options:
+    description: Any other options of "rxe-like run --help", quoted as for a shell.
+    default: ""
 runs:
   using: composite
   steps:
@@ -41,10 +50,30 @@ runs:
         CAPTURE: ${{ inputs.capture }}
         OUTPUT: ${{ inputs.output }}
         TIMEOUT: ${{ inputs.timeout }}
+        CHECK: ${{ inputs.check }}
+        VARIABLES: ${{ inputs.env }}
+        OPTIONS: ${{ inputs.options }}
       run: |
-        options=(--timeout "$TIMEOUT" ${KERNEL:+--kernel "$KERNEL"} ${HOSTS:+--hosts "$HOSTS"})
-        options+=(${CAPTURE:+--capture "$CAPTURE"} ${OUTPUT:+--output "$OUTPUT"})
-        while read -r fault; do
-          options+=(${fault:+--fault "$fault"})
-        done <<<"$FAULTS"
+        each_line() {
+          while read -r line; do
+            line=${line%$'\r'}
+            options+=(${line:+"$1" "$line"})
+          done <<<"$2"
+        }
+        options=()
+        each_line --timeout "$TIMEOUT"
+        each_line --kernel "$KERNEL"
+        each_line --hosts "$HOSTS"
+        each_line --fault "$FAULTS"
+        each_line --capture "$CAPTURE"
+        each_line --output "$OUTPUT"
+        each_line --env "$VARIABLES"
+        case ${CHECK,,} in
+        true) options+=(--check) ;;
+        false | '') ;;
+        *) echo "check is true or false, not '$CHECK'" >&2; exit 125 ;;
+        esac
+        # xargs reads quotes, and runs nothing that it finds in them.
+        mapfile -d '' -O "${#options[@]}" options < <(xargs -r printf '%s\0' <<<"${OPTIONS//$'\r'}")
+        wait $! || exit 125
         "$GITHUB_ACTION_PATH/../../../scripts/ci-run.sh" "${options[@]}" -- bash -ec "$RUN" </dev/null

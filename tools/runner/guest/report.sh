@@ -13,6 +13,8 @@
 #   error           why the run has failed, whatever the command's status
 
 FILES_NAMED=10
+# A thread that sleeps in the kernel for good cannot be traced, and must not hold up the rest.
+STACK_SECONDS=40
 
 note()
 {
@@ -32,14 +34,19 @@ save_core()
 		note "$name crashed; --output DIR would keep its core file"
 	elif (umask 077 && cp --sparse=always --backup=numbered /dev/stdin "$file"); then
 		note "$name crashed; its core file is $file"
-	fi >>"$REPORTS/crash.$2" 2>&1
+	else
+		note "$name crashed, and its core file is cut short"
+	fi >"$REPORTS/crash.$2" 2>&1
+	# The process stays for as long as our input is open.
+	[[ $1 != 0 && $core_dir ]] || file=/dev/stdin
+	rxe-like stack core "$2" <"$file" >>"$REPORTS/crash.$2"
 }
 
 # write_script FILE CODE: a script that has our functions and settings.
 write_script()
 {
 	{
-		declare -p OURS REPORTS FILES_NAMED PATH LD_LIBRARY_PATH hosts core_dir
+		declare -p OURS REPORTS FILES_NAMED STACK_SECONDS PATH LD_LIBRARY_PATH hosts core_dir earlier
 		declare -f
 		echo "$2"
 	} >"$1"
@@ -47,9 +54,10 @@ write_script()
 
 prepare_reports()
 {
+	printf -v earlier '%s ' /proc/[0-9]*
 	write_script "$OURS/on-timeout" report_timeout
 	write_script "$OURS/on-crash" 'save_core "$@"'
-	echo "|/bin/bash $OURS/on-crash %c %p %e" >/proc/sys/kernel/core_pattern
+	echo "|/bin/bash $OURS/on-crash %c %P %e" >/proc/sys/kernel/core_pattern
 	# With a limit set, a crashed process waits until its core is saved.
 	echo 1000 >/proc/sys/kernel/core_pipe_limit
 	ulimit -c unlimited
@@ -108,6 +116,19 @@ report_ending()
 		note "the guest has no room for more files; give it more --memory" >>"$REPORTS/files"
 }
 
+# The command's processes are the programs that were not there before it, whatever their parents.
+show_stacks()
+{
+	local process pids=()
+
+	for process in /proc/[0-9]*; do
+		[[ " $earlier /proc/$$ " == *" $process "* || ! -e $process/exe ]] ||
+			pids+=("${process#/proc/}")
+	done
+	note "the threads at the timeout:"
+	"$OURS/bin/timeout" -s KILL "$STACK_SECONDS" rxe-like stack "${pids[@]}"
+}
+
 report_timeout()
 {
 	each_device explain_device
@@ -115,5 +136,6 @@ report_timeout()
 		note "the devices, their QPs and their rules at the timeout:"
 		each_device show_device
 	} >"$REPORTS/devices"
+	show_stacks >"$REPORTS/stacks"
 	name_lost_files >"$REPORTS/files"
 }

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from .channel import Ending
@@ -48,6 +49,14 @@ def qemu_failure(qemu: Qemu) -> Failure:
                    "QEMU failed", last_words(qemu))
 
 
+def check_room(spec: Spec) -> None:
+    """A write to a mapped file fails too late for the command to hear of it."""
+    for path in spec.outputs:
+        disk = os.statvfs(path)
+        if disk.f_blocks and not (disk.f_bavail if os.geteuid() else disk.f_bfree):
+            raise Failure(f"the disk of --output {path} is full, so files may be cut short")
+
+
 def check_ending(spec: Spec, ending: Ending, qemu: Qemu) -> None:
     if ending.timed_out:
         try:
@@ -78,8 +87,10 @@ def judge(spec: Spec, ending: Ending, qemu: Qemu) -> Result:
     command_status = ending.status if ran else None
     try:
         check_ending(spec, ending, qemu)
-        if spec.strict and ending.status == 0:
-            check_strictly(ending)
+        if ending.status == 0:
+            check_room(spec)
+            if spec.strict:
+                check_strictly(ending)
     except Failure as failure:
         return Result(failure.status, command_status, str(failure), failure.log, ending.reports)
     assert command_status is not None

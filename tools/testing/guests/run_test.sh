@@ -137,7 +137,7 @@ runs_have_own_time_and_randomness()
 crash_leaves_a_core()
 {
 	expect_status 139 run --output 'my %p' -- bash -c 'kill -SEGV $$'
-	expect_match "$(<err)" "^rxe-like run: bash crashed; its core file is ($PWD/my %p/core.bash.[0-9]+)$"
+	expect_match "$(head -1 err)" "^rxe-like run: bash crashed; its core file is ($PWD/my %p/core.bash.[0-9]+)$"
 	expect_match "$(gdb -batch -c "${BASH_REMATCH[1]}" 2>&1)" 'terminated with signal SIGSEGV'
 }
 
