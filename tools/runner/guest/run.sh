@@ -136,6 +136,7 @@ if ((hosts)); then step 'make the hosts' make_cluster; else step 'make the devic
 step 'add the --fault' add_faults
 [[ ! $pcap ]] || step 'start the --capture' start_capture
 step 'prepare the reports' prepare_reports
+((!deterministic || trial)) || step 'apply the seed' "$OURS/bin/relay" checkpoint "$OURS/run/seed"
 
 # Ctrl-C is for the command. The shell's own report of a signal is left out.
 trap : INT QUIT
