@@ -209,6 +209,8 @@ static rl_err_t rl_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
 	for (; wr; wr = wr->next) {
+		if (qp->is.management && rl_faults_set(qp->dev))
+			rl_spoil_cm_message(qp->dev, wr);
 		err = post_one_send(qp, wr);
 		if (err) {
 			*bad_wr = wr;
