@@ -45,8 +45,8 @@ endif
 
 tools:
 	+@$(call each_tool,all)
-	@mkdir -p $(BUILD)/rxe-like && ln -sf $(CURDIR)/tools/runner/rxe-like-run \
-		$(CURDIR)/tools/runner/rxe-like-on $(BUILD)/rxe-like/
+	@mkdir -p $(BUILD)/rxe-like && ln -sf \
+		$(addprefix $(CURDIR)/tools/runner/rxe-like-,run on explore) $(BUILD)/rxe-like/
 
 clean:
 	rm -rf $(BUILD)
@@ -82,9 +82,11 @@ install-dissector:
 install-runner:
 	install -d '$(SHARE)/rxe_like' '$(DESTDIR)$(PREFIX)/bin'
 	tar -c --exclude=__pycache__ --mode=go=rX $(RUNNER) | tar -xp --no-same-owner -C '$(SHARE)/rxe_like'
-	ln -sf $(addprefix ../share/rxe_like/tools/runner/rxe-like-,run on) '$(DESTDIR)$(PREFIX)/bin/'
+	ln -sf $(addprefix ../share/rxe_like/tools/runner/rxe-like-,run on explore) \
+		'$(DESTDIR)$(PREFIX)/bin/'
 	install -Dm644 -t '$(SHARE)/man/man1' tools/runner/rxe-like-run.1
 	ln -sf rxe-like-run.1 '$(SHARE)/man/man1/rxe-like-on.1'
+	ln -sf rxe-like-run.1 '$(SHARE)/man/man1/rxe-like-explore.1'
 	$(foreach f,$(wildcard scripts/modprobe.d/*.conf),install -m644 $f '$(SHARE)/rxe_like')
 
 # Install into an empty directory to learn which files there are, then remove those.

@@ -17,7 +17,8 @@ KERNEL_ONLY+=,PREFER_FALLTHROUGH,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,USE_NEGATIVE_ER
 # like functions.
 TABLES=(rxe_like/{admin/rules.c,core/{gather.[ch],limits.c,trace.h},queue/cqe.c,verbs/counters.c}
 	rxe_like/{compat.h,uapi/rxe_like_{abi,atomic,netlink,reason}.h,wire/{opcode,packet}.c})
-TOOL_TABLES=(tools/provider/{ah.c,entry.c,poll.c,private.[ch],report.h} tools/checker/state.h)
+TOOL_TABLES=(tools/provider/{ah.c,entry.c,poll.c,private.[ch],report.h,faults/{calls,verbs}.c}
+	tools/checker/state.h)
 TABLE_MACROS=BRACKET_SPACE,COMPLEX_MACRO,MACRO_ARG_PRECEDENCE,MACRO_ARG_REUSE,MACRO_ARG_UNUSED
 TABLE_MACROS+=,MACRO_WITH_FLOW_CONTROL,MULTISTATEMENT_MACRO_USE_DO_WHILE,TRAILING_SEMICOLON
 build=$1

@@ -18,7 +18,7 @@ BuildRequires:  gcc json-c-devel libmnl-devel make pkgconf-pkg-config rdma-core-
 BuildRequires:  elfutils-devel valgrind-devel
 Requires:       iproute kmod python3 >= 3.9 librxe-like%{?_isa} = %{version}-%{release}
 Recommends:     busybox gcc kernel-devel-matched kernel-modules libibverbs-utils librdmacm-utils
-Recommends:     make tcpdump util-linux util-linux-script xz zstd
+Recommends:     glibc-static make tcpdump util-linux util-linux-script xz zstd
 %ifarch aarch64
 Recommends:     qemu-system-aarch64-core
 %else

@@ -43,7 +43,7 @@ _rxe_like()
 	if [[ $current == -* ]]; then
 		choices="--help --json $("$program" "${words[@]:0:1}" --help 2>/dev/null |
 			grep -o -- '--[a-z][a-z-]*')"
-	elif [[ ${COMP_WORDS[1]} == check || ${words[0]:-} == @(run|on) ]]; then
+	elif [[ ${COMP_WORDS[1]} == check || ${words[0]:-} == @(run|explore|on) ]]; then
 		compopt -o default
 	elif ((i > COMP_CWORD)); then
 		choices=$("$program" names "${previous#--}" 2>/dev/null)

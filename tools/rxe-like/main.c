@@ -9,11 +9,16 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "trial/trial.h"
 #include "util/print.h"
 
-/* These two are separate programs, rxe-like-run and rxe-like-on, which read their own arguments. */
+/* These are separate programs, such as rxe-like-run, which read their own arguments. */
 static const struct command run_command = {
 	.summary = "run a program in a guest that has two connected devices",
+};
+
+static const struct command explore_command = {
+	.summary = "fail each of a program's calls in turn, and find its faulty error paths",
 };
 
 static const struct command on_command = {
@@ -39,6 +44,7 @@ static const struct {
 	{ "profile", &profile_command },
 	{ "names", &names_command },
 	{ "run", &run_command },
+	{ "explore", &explore_command },
 	{ "on", &on_command },
 };
 
@@ -81,6 +87,8 @@ int main(int argc, char **argv)
 
 	/* Names are printed as UTF-8 in any locale, so that JSON has one spelling of each. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	if (argc > 1 && !strcmp(argv[1], "trial"))
+		return trial_main(argv + 2);
 	if (first >= 0 && commands[first].command->main)
 		return commands[first].command->main(argv + 2);
 	if (first >= 0 && !commands[first].command->run)

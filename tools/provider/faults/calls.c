@@ -24,7 +24,7 @@
 	X(rdma_destroy_id) X(rdma_bind_addr) X(rdma_listen) X(rdma_resolve_addr)		\
 	X(rdma_resolve_route) X(rdma_connect) X(rdma_accept) X(rdma_join_multicast)		\
 	X(rdma_join_multicast_ex) X(rdma_get_cm_event)
-#define POINTER(name)	typeof(name) * name;
+#define POINTER(name)	typeof(name) (*name);
 
 static struct { IBVERBS(POINTER) RDMACM(POINTER) } next;
 
@@ -100,7 +100,8 @@ static int our_ibv_query_gid(struct ibv_context *ibctx, uint8_t port, int index,
 	       next.ibv_query_gid(ibctx, port, index, gid);
 }
 
-static int our_ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **context)
+static int our_ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq,
+				void **context)
 {
 	return error_of("ibv_get_cq_event", VERB(GET_CQ_EVENT), channel->context, 0) ? -1 :
 	       next.ibv_get_cq_event(channel, cq, context);
@@ -161,23 +162,25 @@ static int our_rdma_destroy_id(struct rdma_cm_id *id)
 }
 
 /* A function whose first parameter is the rdma_cm_id @id. */
-#define ON_ID(name, verb, parameters, ...)						\
+#define WITH_ID(name, verb, parameters, ...)						\
 	static int our_##name parameters						\
 	{										\
 		return cm_error(#name, VERB(verb), id) ? -1 : next.name(__VA_ARGS__);	\
 	}
 
-ON_ID(rdma_bind_addr, RDMA_BIND_ADDR, (struct rdma_cm_id *id, struct sockaddr *to), id, to)
-ON_ID(rdma_listen, RDMA_LISTEN, (struct rdma_cm_id *id, int backlog), id, backlog)
-ON_ID(rdma_resolve_addr, RDMA_RESOLVE_ADDR,
-      (struct rdma_cm_id *id, struct sockaddr *from, struct sockaddr *to, int ms), id, from, to, ms)
-ON_ID(rdma_resolve_route, RDMA_RESOLVE_ROUTE, (struct rdma_cm_id *id, int ms), id, ms)
-ON_ID(rdma_connect, RDMA_CONNECT, (struct rdma_cm_id *id, struct rdma_conn_param *how), id, how)
-ON_ID(rdma_accept, RDMA_ACCEPT, (struct rdma_cm_id *id, struct rdma_conn_param *how), id, how)
-ON_ID(rdma_join_multicast, RDMA_JOIN_MULTICAST,
-      (struct rdma_cm_id *id, struct sockaddr *group, void *context), id, group, context)
-ON_ID(rdma_join_multicast_ex, RDMA_JOIN_MULTICAST,
-      (struct rdma_cm_id *id, struct rdma_cm_join_mc_attr_ex *how, void *context), id, how, context)
+WITH_ID(rdma_bind_addr, RDMA_BIND_ADDR, (struct rdma_cm_id *id, struct sockaddr *to), id, to)
+WITH_ID(rdma_listen, RDMA_LISTEN, (struct rdma_cm_id *id, int backlog), id, backlog)
+WITH_ID(rdma_resolve_addr, RDMA_RESOLVE_ADDR,
+	(struct rdma_cm_id *id, struct sockaddr *from, struct sockaddr *to, int ms),
+	id, from, to, ms)
+WITH_ID(rdma_resolve_route, RDMA_RESOLVE_ROUTE, (struct rdma_cm_id *id, int ms), id, ms)
+WITH_ID(rdma_connect, RDMA_CONNECT, (struct rdma_cm_id *id, struct rdma_conn_param *how), id, how)
+WITH_ID(rdma_accept, RDMA_ACCEPT, (struct rdma_cm_id *id, struct rdma_conn_param *how), id, how)
+WITH_ID(rdma_join_multicast, RDMA_JOIN_MULTICAST,
+	(struct rdma_cm_id *id, struct sockaddr *group, void *context), id, group, context)
+WITH_ID(rdma_join_multicast_ex, RDMA_JOIN_MULTICAST,
+	(struct rdma_cm_id *id, struct rdma_cm_join_mc_attr_ex *how, void *context),
+	id, how, context)
 
 /* The peer has no part in resolving, so its success can be turned into a failure afterwards. */
 static const struct {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Failures that the device cannot bring about by itself: those of calls that never reach a driver,
- * and those that "rxe-like explore" chooses by call stack. A program that has neither is left alone.
+ * and those that "rxe-like explore" chooses by call stack. Other programs are left alone.
  */
 #ifndef FAULTS_FAULTS_H
 #define FAULTS_FAULTS_H

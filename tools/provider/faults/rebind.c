@@ -12,7 +12,11 @@
 #include "faults/rebind.h"
 #include "util.h"
 
-#define R_SYM(info) (sizeof(void *) == 8 ? ELF64_R_SYM((uint64_t)(info)) : ELF32_R_SYM(info))
+#define R_SYM(info) ((info) >> (sizeof(void *) == 8 ? 32 : 8))
+
+#define Elf_Rel		ElfW(Rel)
+#define Elf_Sym		ElfW(Sym)
+#define Elf_Dyn		ElfW(Dyn)
 
 struct file {
 	const struct dl_phdr_info *info;
@@ -60,10 +64,11 @@ static void rebind_table(const struct file *file, int tag, size_t size, size_t e
 			 const struct binding *bindings)
 {
 	const char *entries = table_of(file, tag), *names = table_of(file, DT_STRTAB);
-	const ElfW(Sym) * symbols = table_of(file, DT_SYMTAB);
+	const Elf_Sym *symbols = table_of(file, DT_SYMTAB);
 
 	for (size_t offset = 0; offset < size; offset += entry_size) {
-		const ElfW(Rel) * entry = (const void *)(entries + offset);
+		/* An entry with an addend begins like one without. */
+		const Elf_Rel *entry = (const void *)(entries + offset);
 		const char *name = names + symbols[R_SYM(entry->r_info)].st_name;
 		void **slot = (void **)(file->info->dlpi_addr + entry->r_offset);
 
@@ -78,7 +83,7 @@ static void rebind_table(const struct file *file, int tag, size_t size, size_t e
 
 static int rebind_file(struct dl_phdr_info *info, size_t size, void *bindings)
 {
-	const ElfW(Dyn) * entry = segment_of(info, PT_DYNAMIC, NULL);
+	const Elf_Dyn *entry = segment_of(info, PT_DYNAMIC, NULL);
 	struct file file = { .info = info };
 	uintptr_t *values = file.dynamic;
 
@@ -88,18 +93,18 @@ static int rebind_file(struct dl_phdr_info *info, size_t size, void *bindings)
 		if (entry->d_tag < DT_NUM)
 			values[entry->d_tag] = entry->d_un.d_val;
 	rebind_table(&file, DT_JMPREL, values[DT_PLTRELSZ],
-		     values[DT_PLTREL] == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel)), bindings);
+		     values[DT_PLTREL] == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(Elf_Rel), bindings);
 	rebind_table(&file, DT_RELA, values[DT_RELASZ], sizeof(ElfW(Rela)), bindings);
-	rebind_table(&file, DT_REL, values[DT_RELSZ], sizeof(ElfW(Rel)), bindings);
+	rebind_table(&file, DT_REL, values[DT_RELSZ], sizeof(Elf_Rel), bindings);
 	return 0;
 }
 
-/* A program that takes a function's address may define it as a stub, which would lead back to us. */
+/* A program that takes a function's address may define it as a stub, which leads back to us. */
 static void *find_next(const struct binding *binding)
 {
 	void *library = dlopen(binding->library, RTLD_LAZY | RTLD_NOLOAD);
 	void *next = library ? dlsym(RTLD_DEFAULT, binding->name) : NULL;
-	const ElfW(Sym) * symbol = NULL;
+	const Elf_Sym *symbol = NULL;
 	Dl_info unused;
 
 	if (next && dladdr1(next, &unused, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&

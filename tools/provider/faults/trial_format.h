@@ -18,7 +18,7 @@
 #define TRIAL_ROOM		(256 << 20)
 
 enum trial_record_type {
-	TRIAL_PLACE = 1,	/* value: how often it was reached; text: the call, then its stack */
+	TRIAL_PLACE = 1,	/* value: its count of calls; text: the call, then its stack */
 	TRIAL_PROCESS,		/* text: the name of a program that uses a device */
 	TRIAL_CREATED,		/* value: the object's address */
 	TRIAL_DESTROYED,	/* value: the same */
@@ -43,7 +43,7 @@ struct trial_record {
 struct trial_log {
 	uint64_t place;		/* the call that fails is the @occurrence-th at this place */
 	uint64_t occurrence;
-	uint32_t slots[TRIAL_MAX_PLACES];	/* a hash table: 1 + the offset of each TRIAL_PLACE */
+	uint32_t slots[TRIAL_MAX_PLACES];	/* hashed: 1 + the offset of each TRIAL_PLACE */
 	uint64_t used;		/* more than TRIAL_ROOM if something was lost */
 	char records[TRIAL_ROOM];
 };

@@ -18,26 +18,34 @@
 
 static struct provider_ops next;
 static int (*next_submit)(struct qp *qp);
+/* The provider makes some objects by way of another verb, which is no place of the program's. */
+static __thread bool is_creating;
 static __thread struct idling {
 	uint64_t polls, nap_ns, used_ns;
 } idle;
 
 /* Each takes the op's name, the program's name for it, its parameters, and then its arguments. */
-#define CREATE(type, op, call, ibctx, parameters, ...)						\
+#define CREATOR(type, op, call, ibctx, parameters, ...)						\
 	static struct type *our_##op parameters							\
 	{											\
-		int err = trial_reach(call, ibctx, 0);						\
-		struct type *object = err ? discard(NULL, err) : next.op(__VA_ARGS__);		\
+		struct type *object;								\
 												\
+		if (is_creating)								\
+			return next.op(__VA_ARGS__);						\
+		if (reach(call, ibctx, 0))							\
+			return NULL;								\
+		is_creating = true;								\
+		object = next.op(__VA_ARGS__);							\
+		is_creating = false;								\
 		trial_note_created(call, object);						\
 		return object;									\
 	}
-#define CHANGE(op, call, ibctx, parameters, ...)						\
+#define CHANGER(op, call, ibctx, parameters, ...)						\
 	static int our_##op parameters								\
 	{											\
 		return reach(call, ibctx, 0) ?: next.op(__VA_ARGS__);				\
 	}
-#define DESTROY(type, op)									\
+#define DESTROYER(type, op)									\
 	static int our_##op(struct type *object)						\
 	{											\
 		int err = next.op(object);							\
@@ -57,75 +65,75 @@ static int reach(const char *call, struct ibv_context *ibctx, uint32_t qpn)
 	return err;
 }
 
-CREATE(ibv_pd, alloc_pd, "ibv_alloc_pd", ibctx, (struct ibv_context *ibctx), ibctx)
-CREATE(ibv_dm, alloc_dm, "ibv_alloc_dm", ibctx,
-       (struct ibv_context *ibctx, struct ibv_alloc_dm_attr *attr), ibctx, attr)
-CREATE(ibv_mw, alloc_mw, "ibv_alloc_mw", pd->context,
-       (struct ibv_pd *pd, enum ibv_mw_type type), pd, type)
-CREATE(ibv_ah, create_ah, "ibv_create_ah", pd->context,
-       (struct ibv_pd *pd, struct ibv_ah_attr *attr), pd, attr)
-CREATE(ibv_cq, create_cq, "ibv_create_cq", ibctx,
-       (struct ibv_context *ibctx, int cqe, struct ibv_comp_channel *channel, int vector),
-       ibctx, cqe, channel, vector)
-CREATE(ibv_cq_ex, create_cq_ex, "ibv_create_cq_ex", ibctx,
-       (struct ibv_context *ibctx, struct ibv_cq_init_attr_ex *attr), ibctx, attr)
-CREATE(ibv_qp, create_qp, "ibv_create_qp", pd->context,
-       (struct ibv_pd *pd, struct ibv_qp_init_attr *attr), pd, attr)
-CREATE(ibv_qp, create_qp_ex, "ibv_create_qp_ex", ibctx,
-       (struct ibv_context *ibctx, struct ibv_qp_init_attr_ex *attr), ibctx, attr)
-CREATE(ibv_qp, open_qp, "ibv_open_qp", ibctx,
-       (struct ibv_context *ibctx, struct ibv_qp_open_attr *attr), ibctx, attr)
-CREATE(ibv_srq, create_srq, "ibv_create_srq", pd->context,
-       (struct ibv_pd *pd, struct ibv_srq_init_attr *attr), pd, attr)
-CREATE(ibv_srq, create_srq_ex, "ibv_create_srq_ex", ibctx,
-       (struct ibv_context *ibctx, struct ibv_srq_init_attr_ex *attr), ibctx, attr)
-CREATE(ibv_xrcd, open_xrcd, "ibv_open_xrcd", ibctx,
-       (struct ibv_context *ibctx, struct ibv_xrcd_init_attr *attr), ibctx, attr)
-CREATE(ibv_mr, reg_mr, "ibv_reg_mr", pd->context,
-       (struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access),
-       pd, addr, length, iova, access)
-CREATE(ibv_mr, reg_dmabuf_mr, "ibv_reg_dmabuf_mr", pd->context,
-       (struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access),
-       pd, offset, length, iova, fd, access)
-CREATE(ibv_mr, reg_dm_mr, "ibv_reg_dm_mr", pd->context,
-       (struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length, unsigned int access),
-       pd, dm, offset, length, access)
+CREATOR(ibv_pd, alloc_pd, "ibv_alloc_pd", ibctx, (struct ibv_context *ibctx), ibctx)
+CREATOR(ibv_dm, alloc_dm, "ibv_alloc_dm", ibctx,
+	(struct ibv_context *ibctx, struct ibv_alloc_dm_attr *attr), ibctx, attr)
+CREATOR(ibv_mw, alloc_mw, "ibv_alloc_mw", pd->context,
+	(struct ibv_pd *pd, enum ibv_mw_type type), pd, type)
+CREATOR(ibv_ah, create_ah, "ibv_create_ah", pd->context,
+	(struct ibv_pd *pd, struct ibv_ah_attr *attr), pd, attr)
+CREATOR(ibv_cq, create_cq, "ibv_create_cq", ibctx,
+	(struct ibv_context *ibctx, int cqe, struct ibv_comp_channel *channel, int vector),
+	ibctx, cqe, channel, vector)
+CREATOR(ibv_cq_ex, create_cq_ex, "ibv_create_cq_ex", ibctx,
+	(struct ibv_context *ibctx, struct ibv_cq_init_attr_ex *attr), ibctx, attr)
+CREATOR(ibv_qp, create_qp, "ibv_create_qp", pd->context,
+	(struct ibv_pd *pd, struct ibv_qp_init_attr *attr), pd, attr)
+CREATOR(ibv_qp, create_qp_ex, "ibv_create_qp_ex", ibctx,
+	(struct ibv_context *ibctx, struct ibv_qp_init_attr_ex *attr), ibctx, attr)
+CREATOR(ibv_qp, open_qp, "ibv_open_qp", ibctx,
+	(struct ibv_context *ibctx, struct ibv_qp_open_attr *attr), ibctx, attr)
+CREATOR(ibv_srq, create_srq, "ibv_create_srq", pd->context,
+	(struct ibv_pd *pd, struct ibv_srq_init_attr *attr), pd, attr)
+CREATOR(ibv_srq, create_srq_ex, "ibv_create_srq_ex", ibctx,
+	(struct ibv_context *ibctx, struct ibv_srq_init_attr_ex *attr), ibctx, attr)
+CREATOR(ibv_xrcd, open_xrcd, "ibv_open_xrcd", ibctx,
+	(struct ibv_context *ibctx, struct ibv_xrcd_init_attr *attr), ibctx, attr)
+CREATOR(ibv_mr, reg_mr, "ibv_reg_mr", pd->context,
+	(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, int access),
+	pd, addr, length, iova, access)
+CREATOR(ibv_mr, reg_dmabuf_mr, "ibv_reg_dmabuf_mr", pd->context,
+	(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access),
+	pd, offset, length, iova, fd, access)
+CREATOR(ibv_mr, reg_dm_mr, "ibv_reg_dm_mr", pd->context,
+	(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length,
+	 unsigned int access), pd, dm, offset, length, access)
 
-CHANGE(advise_mr, "ibv_advise_mr", pd->context,
-       (struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags, struct ibv_sge *sges,
+CHANGER(advise_mr, "ibv_advise_mr", pd->context,
+	(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags, struct ibv_sge *sges,
 	uint32_t count), pd, advice, flags, sges, count)
-CHANGE(attach_mcast, "ibv_attach_mcast", qp->context,
-       (struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid), qp, gid, lid)
-CHANGE(modify_cq, "ibv_modify_cq", cq->context,
-       (struct ibv_cq *cq, struct ibv_modify_cq_attr *attr), cq, attr)
-CHANGE(modify_srq, "ibv_modify_srq", srq->context,
-       (struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask), srq, attr, mask)
-CHANGE(query_device_ex, "ibv_query_device", ibctx,
-       (struct ibv_context *ibctx, const struct ibv_query_device_ex_input *input,
+CHANGER(attach_mcast, "ibv_attach_mcast", qp->context,
+	(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid), qp, gid, lid)
+CHANGER(modify_cq, "ibv_modify_cq", cq->context,
+	(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr), cq, attr)
+CHANGER(modify_srq, "ibv_modify_srq", srq->context,
+	(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask), srq, attr, mask)
+CHANGER(query_device_ex, "ibv_query_device", ibctx,
+	(struct ibv_context *ibctx, const struct ibv_query_device_ex_input *input,
 	struct ibv_device_attr_ex *attr, size_t size), ibctx, input, attr, size)
-CHANGE(query_port, "ibv_query_port", ibctx,
-       (struct ibv_context *ibctx, uint8_t port, struct ibv_port_attr *attr), ibctx, port, attr)
-CHANGE(query_qp, "ibv_query_qp", qp->context,
-       (struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init),
-       qp, attr, mask, init)
-CHANGE(query_srq, "ibv_query_srq", srq->context,
-       (struct ibv_srq *srq, struct ibv_srq_attr *attr), srq, attr)
-CHANGE(req_notify_cq, "ibv_req_notify_cq", cq->context,
-       (struct ibv_cq *cq, int solicited_only), cq, solicited_only)
-CHANGE(rereg_mr, "ibv_rereg_mr", mr->context,
-       (struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length, int access),
-       mr, flags, pd, addr, length, access)
-CHANGE(resize_cq, "ibv_resize_cq", cq->context, (struct ibv_cq *cq, int cqe), cq, cqe)
+CHANGER(query_port, "ibv_query_port", ibctx,
+	(struct ibv_context *ibctx, uint8_t port, struct ibv_port_attr *attr), ibctx, port, attr)
+CHANGER(query_qp, "ibv_query_qp", qp->context,
+	(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init),
+	qp, attr, mask, init)
+CHANGER(query_srq, "ibv_query_srq", srq->context,
+	(struct ibv_srq *srq, struct ibv_srq_attr *attr), srq, attr)
+CHANGER(req_notify_cq, "ibv_req_notify_cq", cq->context,
+	(struct ibv_cq *cq, int solicited_only), cq, solicited_only)
+CHANGER(rereg_mr, "ibv_rereg_mr", mr->context,
+	(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr, size_t length, int access),
+	mr, flags, pd, addr, length, access)
+CHANGER(resize_cq, "ibv_resize_cq", cq->context, (struct ibv_cq *cq, int cqe), cq, cqe)
 
-DESTROY(ibv_xrcd, close_xrcd)
-DESTROY(ibv_mw, dealloc_mw)
-DESTROY(ibv_pd, dealloc_pd)
-DESTROY(ibv_mr, dereg_mr)
-DESTROY(ibv_ah, destroy_ah)
-DESTROY(ibv_cq, destroy_cq)
-DESTROY(ibv_qp, destroy_qp)
-DESTROY(ibv_srq, destroy_srq)
-DESTROY(ibv_dm, free_dm)
+DESTROYER(ibv_xrcd, close_xrcd)
+DESTROYER(ibv_mw, dealloc_mw)
+DESTROYER(ibv_pd, dealloc_pd)
+DESTROYER(ibv_mr, dereg_mr)
+DESTROYER(ibv_ah, destroy_ah)
+DESTROYER(ibv_cq, destroy_cq)
+DESTROYER(ibv_qp, destroy_qp)
+DESTROYER(ibv_srq, destroy_srq)
+DESTROYER(ibv_dm, free_dm)
 
 /* As with fault rules, a program can always take a QP down. */
 static int our_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)

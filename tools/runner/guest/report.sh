@@ -8,6 +8,7 @@
 #   rules           a line for each --fault: its ID and its words
 #   faults.DEVICE   its rules, as JSON, if there was a --fault
 #   crash.PID       a note on that process
+#   stop.PID        the same as JSON, for --gdb, in a deterministic run
 #   stacks, devices notes on the threads and on the QPs, at a timeout
 #   files           notes on what the command wrote
 #   error           why the run has failed, whatever the command's status
@@ -38,15 +39,21 @@ save_core()
 		note "$name crashed, and its core file is cut short"
 	fi >"$REPORTS/crash.$2" 2>&1
 	# The process stays for as long as our input is open.
-	[[ $1 != 0 && $core_dir ]] || file=/dev/stdin
+	if [[ $1 == 0 || ! $core_dir ]]; then
+		file=$OURS/core.$2
+		dd bs=4k count=64 iflag=fullblock status=none of="$file"
+	fi
 	rxe-like stack core "$2" <"$file" >>"$REPORTS/crash.$2"
+	((!deterministic)) || rxe-like stack core "$2" --json <"$file" >"$REPORTS/stop.$2"
+	rm -f "$OURS/core.$2"
 }
 
 # write_script FILE CODE: a script that has our functions and settings.
 write_script()
 {
 	{
-		declare -p OURS REPORTS FILES_NAMED STACK_SECONDS PATH LD_LIBRARY_PATH hosts core_dir earlier
+		declare -p OURS REPORTS FILES_NAMED STACK_SECONDS PATH LD_LIBRARY_PATH hosts core_dir earlier \
+			deterministic
 		declare -f
 		echo "$2"
 	} >"$1"

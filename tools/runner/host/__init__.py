@@ -18,5 +18,8 @@ The guest then runs ../guest/init, supervise and run.sh. Meanwhile channel.py ta
 streams.py relays its input and output. At the end verdict.py makes the Result, and
 report.py puts it into words.
 
+With --deterministic, repeat.py and exact.py take the place of channel.py, hostfs.py serves the
+files, and debug.py starts gdb. explore.py lists the parts of "rxe-like explore".
+
 cache.py keeps what is slow to make, and process.py sees that nothing outlives us.
 """

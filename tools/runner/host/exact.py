@@ -147,8 +147,8 @@ class Gate(threading.Thread):
         self.start()
 
     def backends(self) -> list[str]:
-        # QEMU waits for a log file, and for no other output. It cannot resume a guest if the memory
-        # of a device is shared; but the guest never writes there, so a private mapping follows ours.
+        # QEMU waits for a log file, and for no other output. It cannot resume a guest whose
+        # device has shared memory. The guest never writes there, so a private mapping follows ours.
         return ["-chardev", f"file,id=gate,path=/dev/null,logfile=/dev/fd/{self.far_end.fileno()}",
                 "-object", (f"memory-backend-file,id=answers,size={SHARED_SIZE},share=off,"
                             f"mem-path=/dev/fd/{self.memory_file.fileno()}")]
@@ -248,7 +248,8 @@ def session(guest: Guest, memory: IO[bytes], files: HostFiles, saved: Saved | No
         argv = [*machine.argv, *devices(machine), *gate.backends(), *more,
                 "-action", f"panic={'pause' if will_save else 'none'}",
                 "-object", (f"memory-backend-file,id=ram,size={guest.spec.memory}M,"
-                            f"mem-path=/dev/fd/{memory.fileno()},share={'on' if will_save else 'off'}"),
+                            f"mem-path=/dev/fd/{memory.fileno()},"
+                            f"share={'on' if will_save else 'off'}"),
                 *(("-incoming", "defer") if saved else ())]
         fds = memory.fileno(), gate.far_end.fileno(), gate.memory_file.fileno()
         qemu = stack.enter_context(start_qemu(argv, fds, guest.spec.console))
@@ -291,7 +292,8 @@ def unpack(path: Path, memory: IO[bytes]) -> None:
 
 def boot(guest: Guest, path: Path) -> None:
     call([require("cc", "gcc"), "-O2", "-static", "-s", "-o", path / "relay", RELAY],
-         "cannot build the guest's relay: install libc6-dev (glibc-static on Fedora)", QUICK_SECONDS)
+         "cannot build the guest's relay: install libc6-dev (glibc-static on Fedora)",
+         QUICK_SECONDS)
     more = "-seed", "0", "-initrd", initramfs(guest, {"relay": (path / "relay").read_bytes()})
     with empty_memory(guest) as memory, \
             session(guest, memory, HostFiles({}, {}, {}), None, more, will_save=True) as first:

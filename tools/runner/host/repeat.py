@@ -35,7 +35,8 @@ def exchange(name: str, record: dict[str, Any]) -> dict[str, Any] | None:
     with suppress(OSError):
         folder.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(record))
-        for old in sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)[:-RUNS_REMEMBERED]:
+        by_age = sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)
+        for old in by_age[:-RUNS_REMEMBERED]:
             old.unlink()
     return last
 

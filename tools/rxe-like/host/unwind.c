@@ -40,6 +40,9 @@ struct crash {
 	int memory;
 };
 
+/* A program that catches a fault and raises it again has crashed where it was interrupted. */
+static bool skips_handlers;
+
 static void put_comm(struct json_object *object, pid_t id)
 {
 	char *path = format("/proc/%d/comm", id), name[64] = "", *text;
@@ -76,7 +79,8 @@ static struct json_object *functions_at(Dwfl_Module *module, Dwarf_Addr pc)
 		frames = json_object_new_array();
 		/* The C library's debugging information is slow to read, and says little more. */
 		if (is_libc(path) || *path != '/')
-			frames_add_symbol(frames, path, pc - bias, dwfl_module_addrname(module, pc));
+			frames_add_symbol(frames, path, pc - bias,
+					  dwfl_module_addrname(module, pc));
 		else
 			frames_add(frames, format("%s", path), pc - bias);
 		json_object_object_add(known, key, frames);
@@ -94,6 +98,8 @@ static int take_frame(Dwfl_Frame *state, void *stack)
 
 	if (!dwfl_frame_pc(state, &pc, &is_innermost))
 		return DWARF_CB_ABORT;
+	if (is_innermost && skips_handlers)
+		json_object_array_del_idx(stack, 0, json_object_array_length(stack));
 	/* A return address may belong to the next line, or even to the next function. */
 	pc -= !is_innermost;
 	module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(state)), pc);
@@ -227,7 +233,8 @@ static bool read_crash(FILE *core, struct crash *crash)
 	if (!fread(&head, sizeof(head), 1, core) || head.e_type != ET_CORE ||
 	    head.e_phentsize != sizeof(segment) || !fread(&segment, sizeof(segment), 1, core))
 		return false;
-	for (size_t at = sizeof(head) + sizeof(segment); at < segment.p_offset; at += sizeof(segment))
+	for (size_t at = sizeof(head) + sizeof(segment); at < segment.p_offset;
+	     at += sizeof(segment))
 		if (!read_padded(core, sizeof(segment), NULL, 0))
 			return false;
 	while (fread(&note, sizeof(note), 1, core) && read_padded(core, note.n_namesz, NULL, 0)) {
@@ -239,6 +246,17 @@ static bool read_crash(FILE *core, struct crash *crash)
 			break;
 	}
 	return false;
+}
+
+const char *mappings_of(pid_t pid)
+{
+	FILE *file = fopen(format("/proc/%d/maps", pid), "re");
+	char *text = NULL;
+	bool found = file && getdelim(&text, &(size_t){ 0 }, '\0', file) > 0;
+
+	if (file)
+		fclose(file);
+	return found ? text : "";
 }
 
 static void put_crash(struct json_object *process, const struct crash *crash)
@@ -273,8 +291,11 @@ struct json_object *unwind_crash(pid_t pid, FILE *core)
 	crash.memory = open(path, O_RDONLY | O_CLOEXEC);
 	dwfl = open_process(pid);
 	dwfl_attach_state(dwfl, NULL, pid, &callbacks, &crash);
+	skips_handlers = crash.signal.si_code <= SI_USER && crash.signal.si_pid == pid;
 	process = describe_process(dwfl, pid);
+	skips_handlers = false;
 	put_crash(process, &crash);
+	put_text(process, "mappings", mappings_of(pid));
 	dwfl_end(dwfl);
 	close(crash.memory);
 	free(path);
