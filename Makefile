@@ -128,5 +128,12 @@ demo: guest
 	done
 	@echo "Booting a guest with Linux $(KERNEL)..."
 	@$(GUEST) --path $(BUILD)/demo -- scripts/demo.sh </dev/null
+	@$(CC) -O1 -g tools/testing/guests/planted.c -o $(BUILD)/demo/planted -libverbs
+	@printf '\n=== Each error path of a faulty program, in a guest of its own\n'
+	@echo '$$ rxe-like explore --budget 20s -- planted faulty'
+	@$(STAGE)/usr/bin/rxe-like explore --kernel $(GUEST_BUILD)/kernel --budget 20s \
+		--module $(GUEST_BUILD)/rxe_like/rxe_like.ko -- $(BUILD)/demo/planted faulty \
+		>$(BUILD)/demo/report.txt; test $$? = 66
+	@echo 'The stacks, and the commands that repeat each bug, are in $(BUILD)/demo/report.txt'
 
 include scripts/checks.mk

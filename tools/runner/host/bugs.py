@@ -137,11 +137,9 @@ def leaks(trial: Trial, log: Log, places: Mapping[int, Place],
 def bugs_in(trial: Trial, log: Log, places: Mapping[int, Place],
             normal: Counter[int]) -> Iterator[Bug]:
     """The gravest come first."""
-    yield from crashes(log)
-    yield from findings(log)
-    yield from hangs(log)
-    yield from leaks(trial, log, places, normal)
-    if trial.varies and log.status and not any(findings(log)):
+    found = [*crashes(log), *findings(log), *hangs(log), *leaks(trial, log, places, normal)]
+    yield from found
+    if trial.varies and log.status and not found:
         yield Bug("failed", f"status {log.status}",
                   f"the command fails with status {log.status}, though nothing was made to fail")
 

@@ -19,6 +19,7 @@ from .channel import GRACE_SECONDS
 from .exact import Checkpoint
 from .failures import Injection
 from .qemu import contents, memory_file
+from .report import epilogue
 from .settings import command_line
 from .spec import TIMED_OUT, Failure, Spec
 from .stacks import program
@@ -162,7 +163,7 @@ def run_trial(start: Checkpoint, trial: Trial, cancel: Event,
             return Log(list(parse(ports.outcome)), contents(output))
         if not in_time or ports.ending.timed_out:
             raise Failure(f"the command was still running after {spec.timeout} seconds",
-                          contents(output), TIMED_OUT)
+                          contents(output) + epilogue(ports.ending.reports), TIMED_OUT)
         result = judge(spec, ports.ending, qemu)
         raise Failure(result.error or "the trial's supervisor failed",
                       result.log or contents(output))

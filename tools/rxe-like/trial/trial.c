@@ -163,6 +163,14 @@ static bool is_overdue(void)
 	return spent.total_ns > plan.total_ns || spent.busy_ns > plan.busy_ns + SPIN_NS;
 }
 
+/* The plan's limits take the place of --timeout. */
+static void start_limits(void)
+{
+	failed_at = read_clocks();
+	has_failed = true;
+	set(OURS "/no-timeout", "");
+}
+
 /* Returns false if the command hangs. */
 static bool supervise(pid_t command, int *status)
 {
@@ -173,8 +181,7 @@ static bool supervise(pid_t command, int *status)
 		exits_log(sources[EXITS].fd);
 		if (sources[FAILURE].revents) {
 			failure_inject(sources[FAILURE].fd, &plan);
-			failed_at = read_clocks();
-			has_failed = true;
+			start_limits();
 		}
 		if (sources[KILLS].revents)
 			pass_kill_on();
@@ -259,8 +266,8 @@ static int run_trial(void)
 	int status = 0;
 	bool ended;
 
-	has_failed = plan.from_start;
-	failed_at = began;
+	if (plan.from_start)
+		start_limits();
 	ended = supervise(command, &status);
 	spent = since(began);
 	exits_log(sources[EXITS].fd);
