@@ -68,13 +68,20 @@ def progress(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def flock(path: Path, operation: int, flags: int = 0) -> Iterator[int]:
+def opened(path: Path, flags: int = 0) -> Iterator[int]:
     fd = os.open(path, os.O_RDONLY | flags, 0o666)
     try:
-        fcntl.flock(fd, operation | fcntl.LOCK_NB)
         yield fd
     finally:
         os.close(fd)
+
+
+def try_lock(fd: int) -> bool:
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def lock_file(path: Path) -> Path:
@@ -85,9 +92,9 @@ def lock_file(path: Path) -> Path:
 def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     deadline = time.monotonic() + seconds
     while True:
-        with suppress(BlockingIOError), flock(lock_file(path), fcntl.LOCK_EX, os.O_CREAT) as fd:
+        with opened(lock_file(path), os.O_CREAT) as fd:
             # Whoever held the lock may have removed the entry, and this file with it.
-            if os.fstat(fd).st_nlink:
+            if try_lock(fd) and os.fstat(fd).st_nlink:
                 yield
                 return
         if time.monotonic() >= deadline:
@@ -127,9 +134,10 @@ def evict(parent: Path, keep: int) -> None:
         with suppress(OSError):
             last_used[path] = (path / ".complete").stat().st_mtime
     for path in sorted(last_used, key=last_used.__getitem__)[:-keep]:
-        with suppress(Failure, OSError), locked(path, 0), flock(path, fcntl.LOCK_EX):
-            remove(path)
-            lock_file(path).unlink()
+        with suppress(Failure, OSError), locked(path, 0), opened(path) as fd:
+            if try_lock(fd):
+                remove(path)
+                lock_file(path).unlink()
 
 
 @contextmanager
@@ -149,7 +157,9 @@ def entry(name: str, what: str, fill: Callable[[Path], None], keep: int = 0) -> 
             make(path, what, fill)
             if keep:
                 evict(path.parent, keep)
-        os.utime(path / ".complete")
+        # A container's cache may be read-only.
+        with suppress(OSError):
+            os.utime(path / ".complete")
         in_use = os.open(path, os.O_RDONLY)
         fcntl.flock(in_use, fcntl.LOCK_SH)
     try:

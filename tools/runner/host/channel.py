@@ -203,7 +203,7 @@ class LiveChannel:
         self.tell("go")
         for message in self.listen(qemu):
             self.handle(*message)
-            if self.started:
+            if self.started or self.written:
                 self.watch_streams()
             if not self.ending.awake and time.monotonic() > start + boot_seconds:
                 self.ending.error = f"the guest did not start within {boot_seconds} seconds"

@@ -51,12 +51,13 @@ def attempt(guest: Guest, accel: str, streams: Streams, make_channel: MakeChanne
                         spec.console) as qemu:
             ending = channel.converse(qemu, START_SECONDS if may_not_start else float("inf"))
             result = judge(spec, ending, qemu)
-            if may_not_start and not ending.awake and not ending.timed_out:
-                if boot.saved:
-                    cache.discard(boot.saved)
-                # A kernel's bug must not be hidden by emulating it.
-                if boot.saved or not has_trouble(qemu.console()):
-                    raise NotStarted(result.error, result.log)
+            # A guest that has died may have been damaged in the cache.
+            if boot.saved and ending.status is None and not ending.timed_out:
+                cache.discard(boot.saved)
+            # A kernel's bug must not be hidden by emulating it.
+            if not (ending.awake or ending.timed_out) and (
+                    boot.saved or accel == "kvm" and not has_trouble(qemu.console())):
+                raise NotStarted(result.error, result.log)
     return replace(result, accel=accel)
 
 

@@ -137,6 +137,8 @@ def write_settings(guest: Guest, streams: Streams) -> None:
     def write(name: str, lines: Iterable[str]) -> None:
         (guest.scratch / name).write_bytes(os.fsencode("\n".join((*lines, ""))))
 
+    if streams.terminal:
+        require("script", "bsdutils", "util-linux-script")
     write("mounts", map(words, mounts(guest)))
     write("settings", (f"{name}=({words(value)})" if isinstance(value, list) else
                        f"{name}={words([value])}"
