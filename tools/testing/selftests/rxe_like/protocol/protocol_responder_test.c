@@ -279,6 +279,19 @@ TEST_F(wire, masked_atomics_and_their_duplicates)
 	placed_word(0, 0x1122aaaa55670000);
 }
 
+/* The word at the lower address travels first, and carries into the next. */
+TEST_F(wire, sixteen_bytes_and_their_duplicate)
+{
+	*ep_word(&ep, 0) = 0xff00000000000001;
+	*ep_word(&ep, 8) = 5;
+	for (int round = 0; round < 2; round++) {
+		inject(PEER_CMP_SWP_16 + 1, AT(0), .operands = { [0] = 1, [15] = 2 });
+		expect_packet(PEER_CMP_SWP_16 + 2, .operands = { [0] = 0xff, [7] = 1, [15] = 5 });
+	}
+	placed_word(0, 1);
+	placed_word(8, 8);
+}
+
 TEST_F(wire, atomic_write_is_placed_once)
 {
 	for (int round = 0; round < 2; round++) {

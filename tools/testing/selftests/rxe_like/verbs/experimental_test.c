@@ -234,6 +234,24 @@ TEST_F(own_provider, objects)
 	EXPECT_EQ(0, ibv_exp_destroy_res_domain(A->ctx, domain, NULL));
 }
 
+TEST_F(own_provider, binds_a_window)
+{
+	struct ibv_mw *mw = ibv_alloc_mw(B->pd, IBV_MW_TYPE_2);
+	uint32_t rkey = ibv_inc_rkey(mw->rkey);
+	struct ibv_exp_send_wr *bad, wr = {
+		.exp_opcode = IBV_EXP_WR_BIND_MW,
+		.exp_send_flags = IBV_EXP_SEND_SIGNALED,
+		.bind_mw = { mw, rkey, { B->mr, (uintptr_t)B->buf, 8, IBV_ACCESS_REMOTE_READ } },
+	};
+
+	ASSERT_EQ(0, ibv_exp_post_send(B->qp, &wr, &bad));
+	expect_ok(B->cq, 0);
+	perform(A, IBV_WR_RDMA_READ, .len = 8, .rkey = rkey);
+	post(A, IBV_WR_RDMA_READ, .len = 9, .rkey = rkey);
+	expect_error(A->cq, 0, IBV_WC_REM_ACCESS_ERR, PEER_ACCESS);
+	EXPECT_EQ(0, ibv_dealloc_mw(mw));
+}
+
 TEST_F(own_provider, a_lock_in_device_memory)
 {
 	struct ibv_exp_dm *dm = ibv_exp_alloc_dm(B->ctx, &(struct ibv_exp_alloc_dm_attr){ 256 });
