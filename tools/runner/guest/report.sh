@@ -52,8 +52,8 @@ save_core()
 write_script()
 {
 	{
-		declare -p OURS REPORTS FILES_NAMED STACK_SECONDS PATH LD_LIBRARY_PATH hosts core_dir earlier \
-			deterministic
+		declare -p OURS REPORTS FILES_NAMED STACK_SECONDS PATH LD_LIBRARY_PATH prefix hosts \
+			core_dir earlier deterministic
 		declare -f
 		echo "$2"
 	} >"$1"
@@ -79,7 +79,7 @@ each_device()
 		[[ ! -e $device/batch ]] || "$1" 0 "${device##*/}"
 	done
 	for ((n = 1; n < hosts; n++)); do
-		"$1" "$n" "rl$n"
+		"$1" "$n" "$prefix$n"
 	done
 }
 

@@ -7,6 +7,8 @@
 set -euo pipefail
 OURS=/run/guest
 REPORTS=$OURS/reports
+# Devices are named by this and their number.
+prefix=rl
 . "$OURS/run/settings"
 export PATH=${bin:+$bin:}/usr/sbin:/usr/bin:/sbin:/bin LD_LIBRARY_PATH=$libdir
 
@@ -76,8 +78,9 @@ add_faults()
 	for fault in "${faults[@]}"; do
 		read -rd '' -a words <<<"$fault" || true
 		n=0
-		if ((hosts)) && [[ ${words[0]:-} =~ ^(rl|host)([0-9]+)$ ]]; then
-			n=${BASH_REMATCH[2]} words[0]=rl$n
+		if [[ ${words[0]:-} =~ ^(rl|$prefix|host)([0-9]+)$ ]]; then
+			words[0]=$prefix${BASH_REMATCH[2]}
+			((!hosts)) || n=${BASH_REMATCH[2]}
 		fi
 		id=$(on_host "$n" rxe-like fault add "${words[@]}")
 		echo "$id ${words[*]}" >>"$REPORTS/rules"
@@ -125,6 +128,7 @@ step "enter $workdir" cd "$workdir"
 ((devices)) || exec "${command[@]}"
 . "${0%/*}/network.sh"
 . "${0%/*}/cluster.sh"
+. "${0%/*}/profile.sh"
 . "${0%/*}/report.sh"
 
 # The guest ends with this script, so there is nothing to take down.
@@ -133,6 +137,7 @@ trust_checkouts
 ((!huge_pages)) ||
 	step "reserve $huge_pages huge pages; give the guest more --memory" reserve_huge_pages
 if ((hosts)); then step 'make the hosts' make_cluster; else step 'make the devices' make_pair; fi
+[[ ! $profile ]] || step 'apply the --profile' apply_profile
 step 'add the --fault' add_faults
 [[ ! $pcap ]] || step 'start the --capture' start_capture
 step 'prepare the reports' prepare_reports

@@ -98,6 +98,8 @@ RUN_OPTIONS = (
     Option("--hosts N", "hosts", "make hosts host0, host1, ... on one switch, with one device "
            f'each, and run COMMAND on host0; see "rxe-like on --help" (2 to {MAX_HOSTS})',
            number(2, MAX_HOSTS)),
+    Option("--profile NAME", "profile", 'give the devices the limits of that NIC; "connectx" also '
+           "names them mlx5_N, and adds an IPv4 GID at index 3", choice("connectx", "e810")),
     Option("--fault 'DEVICE KIND...'", "faults",
            'add a fault first, in the words of "rxe-like fault add"', repeats=True),
     Option("--check", "check", 'run COMMAND under "rxe-like check"'),

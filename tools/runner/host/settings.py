@@ -121,6 +121,7 @@ def settings(guest: Guest, streams: Streams) -> dict[str, object]:
         "joined": int(bool(spec.listen or spec.connect)),
         "devices": int(spec.devices),
         "hosts": spec.hosts,
+        "profile": spec.profile,
         "huge_pages": spec.huge_pages,
         "faults": list(spec.faults),
         "pcap": CAPTURE / guest.pcap.name if guest.pcap else "",

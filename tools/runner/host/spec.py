@@ -49,6 +49,7 @@ class Spec(Value):
     # Without devices the guest is bare: it has no network, and reports only a status.
     devices: bool = True
     hosts: int = 0
+    profile: str = ""
     faults: tuple[str, ...] = ()
     capture: str = ""
     capture_host: int | None = None
