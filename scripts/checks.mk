@@ -166,7 +166,7 @@ test-action: setup-lint
 # make bench, bench-profile, bench-clock, bench-perftest [KERNEL=NAME] [PEERS=LIST] [ROWS=LIST]
 # make bench-host [KDIR=DIR] [PEERS=LIST] [ROWS=LIST]
 #
-# docs/reference/performance.md explains them. Each also leaves build/TARGET.json and build/TARGET.svg.
+# docs/reference/performance.md explains them. Each leaves build/TARGET.json and build/TARGET.svg.
 
 WORKLOAD := $(BUILD)/bench/workload
 SIW := $(GUEST_BUILD)/siw/siw.ko
@@ -195,6 +195,7 @@ endif
 
 bench-profile: export PEERS ?= rxe_like
 bench-profile: export ROWS ?= speed
+bench: BENCH_MODE = --run $(STAGE)/usr/bin/rxe-like $(if $(ROUNDS),--rounds $(ROUNDS))
 bench-profile: BENCH_MODE := --profile
 bench-clock: BENCH_MODE := --clock
 bench-perftest: BENCH_MODE := --perftest

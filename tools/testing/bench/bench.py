@@ -14,6 +14,7 @@ from typing import Iterable
 import chart
 import hotspots
 import plan
+import programs
 import report
 from rows import GROUPS, PEERS, ROWS, Row
 
@@ -55,6 +56,10 @@ def parse_arguments() -> argparse.Namespace:
         help="time the workloads by the clock, on two vCPUs")
     add("--host", action="store_true",
         help="use this machine and its clock: loads modules, needs root")
+    add("--run", type=Path, metavar="FILE",
+        help="the installed rxe-like, with which to time the group 'programs'")
+    add("--rounds", type=int, default=5, metavar="N",
+        help="how often that group runs, for its medians")
     add("--profile", type=int, nargs="?", const=25, default=0, metavar="N",
         help="list the N costliest functions of each row")
     add("--json", type=Path, metavar="FILE", help="write the figures to FILE")
@@ -64,6 +69,8 @@ def parse_arguments() -> argparse.Namespace:
     args.modules = {path.stem: path.resolve() for path in args.module}
     if args.profile and not args.icount:
         parser.error("--profile counts instructions, and so needs no clock")
+    args.programs = [row for row in args.rows if row.program and args.run]
+    args.rows = [row for row in args.rows if not row.program]
     return args
 
 
@@ -106,30 +113,45 @@ def print_profiles(args: argparse.Namespace, figures: report.Figures,
                                        args.modules.get(peer)))
 
 
+def time_programs(args: argparse.Namespace, scratch: Path) -> report.Figures:
+    run = [str(args.run), "run", "--kernel", args.kernel,
+           "--module", str(args.modules["rxe_like"])]
+    return programs.measure(run, args.programs, args.peers, args.rounds, scratch)
+
+
 def main() -> int:
     args = parse_arguments()
+    figures: report.Figures = {}
+    succeeded = True
     with tempfile.TemporaryDirectory(prefix="rxe_like-bench.") as directory:
         scratch = Path(directory)
         method = (plan.Perftest if args.perftest else plan.Workloads)(
             args.workload.resolve(), scratch if args.profile else None,
             by_clock=not args.icount)
-        if not any(method.covers(peer, row)
-                   for peer in args.peers for row in args.rows):
-            sys.exit("bench: none of those rows applies to those peers")
-        figures, succeeded = run(args, method, scratch)
-        print_profiles(args, figures, scratch)
+        times = time_programs(args, scratch) if args.programs else {}
+        if any(method.covers(peer, row) for peer in args.peers for row in args.rows):
+            figures, succeeded = run(args, method, scratch)
+            print_profiles(args, figures, scratch)
+    if not figures and not times:
+        sys.exit("bench: none of those rows applies to those peers")
 
+    timed = [row for row in args.programs if row.name in times]
+    if timed:
+        print("\nMicroseconds per operation, by the clock; fewer is better.\n")
+        print(report.table(timed, times, targets=True))
     rows = [row for row in args.rows if row.name in figures]
     unit = "instructions" if args.icount else "nanoseconds"
-    print(f"\n{unit.capitalize()} per operation, unless the row says "
-          "otherwise; fewer is better.\n")
-    print(report.table(rows, figures, targets=args.icount))
+    if rows:
+        print(f"\n{unit.capitalize()} per operation, unless the row says "
+              "otherwise; fewer is better.\n")
+        print(report.table(rows, figures, targets=args.icount))
     if args.json:
-        document = report.document(unit, rows, figures)
+        document = {**report.document(unit, rows, figures),
+                    "programs": report.document("microseconds", timed, times)}
         args.json.write_text(json.dumps(document, indent=2) + "\n")
     if args.chart and (charted := [row for row in rows if row.floor]):
         chart.draw(charted, figures, unit, args.chart)
-    return 0 if succeeded else 1
+    return 0 if succeeded and not any(None in row.values() for row in times.values()) else 1
 
 
 if __name__ == "__main__":

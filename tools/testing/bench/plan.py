@@ -40,6 +40,7 @@ class Workloads:
 
     def command(self, peer: str, row: Row) -> Step:
         step: Step = ["on_nvme"] if row.workload == "disk-read" else []
+        step += ["without_shortcut"] if row.wire and peer == "rxe_like" else []
         step += [self.program, "-s", row.size, "-d", row.depth,
                  "-n", row.count, "-m", row.mtu, "-q", row.qps,
                  "-r", row.mrs, "-x", int(row.xrc), "-f", row.flows]
@@ -56,7 +57,7 @@ class Perftest(Workloads):
     """Measure with stock perftest."""
 
     def covers(self, peer: str, row: Row) -> bool:
-        return peer in ROCE and row.floor > 0 and row.workload in PERFTEST
+        return peer in ROCE and row.floor > 0 and row.workload in PERFTEST and not row.wire
 
     def command(self, peer: str, row: Row) -> Step:
         step: Step = ["perftest", "bench0" if row.one_device else "bench1",

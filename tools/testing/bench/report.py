@@ -62,7 +62,7 @@ def table(rows: list[Row], figures: Figures, targets: bool) -> str:
         for line in lines)
 
 
-def document(unit: str, rows: list[Row], figures: Figures) -> object:
+def document(unit: str, rows: list[Row], figures: Figures) -> dict[str, object]:
     return {"unit": unit, "rows": [
         {"name": row.name, "title": row.title, "figures": figures[row.name],
          "ratios": ratios(row, figures)} for row in rows]}

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """What is measured, and what rxe_like is expected to reach."""
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 
 ROCE = ("rxe_like", "rdma_rxe")
 DRIVERS = ROCE + ("siw",)
@@ -25,6 +26,9 @@ class Row:
     one_device: bool = False
     xrc: bool = False
     flows: int = 0  # each on a CPU of its own; such a row needs the clock
+    wire: bool = False  # every packet crosses the network stack, as towards another machine
+    program: tuple[str, ...] = ()  # a command of programs.sh, which is timed by the clock
+    guest: tuple[str, ...] = ()  # its options for "rxe-like run"
     floor: float = 0  # at least this many times cheaper than rdma_rxe, and ahead of siw
     base: str = ""  # the row of rxe_like's own that this one is held to...
     ceiling: float = 0  # ...at no more than this multiple of it
@@ -35,7 +39,47 @@ class Row:
         return max(1, self.size / KIB64) if self.workload == "write" else 1
 
 
+def program(name: str, title: str, command: str, count: int, peers: tuple[str, ...] = ROCE,
+            guest: str = "", floor: float = 0, base: str = "", ceiling: float = 0) -> Row:
+    return Row(name, title, "", count, peers, program=tuple(shlex.split(command)),
+               guest=tuple(guest.split()), floor=floor, base=base, ceiling=ceiling)
+
+
+OURS = ("rxe_like",)
 SMALL = DRIVERS + ("udp",)
+
+PROGRAMS = [
+    program("sleeping", "ibv_rc_pingpong -s 64 -e, which sleeps", "pingpong 1 COUNT -e", 3000,
+            floor=2),
+    program("polling", "the same, polling its CQ", "pingpong 1 COUNT", 3000,
+            base="sleeping", ceiling=1),
+    program("write-lat", "ib_write_lat, there and back", "write_lat 1 COUNT", 3000,
+            base="sleeping", ceiling=2),
+    program("write-bw", "ib_write_bw, 64 KiB, rl0 to rl1", "write_bw COUNT", 5000, floor=5),
+    program("write-bw-local", "the same in one device", "in_one_device write_bw COUNT", 5000),
+    program("write-bw-wire", "the same as towards another machine",
+            "without_shortcut write_bw COUNT", 1000, OURS),
+    program("write-bw-rule", "the same with a fault rule that never fires",
+            "with_idle_rule write_bw COUNT", 1000, OURS, base="write-bw"),
+    program("write-bw-watch", "the same with a watch on another word",
+            "beside 'rxe-like watch rl1 --address 8' write_bw COUNT", 5000, OURS, base="write-bw"),
+    program("write-bw-capture", "the same with a capture",
+            "beside 'tcpdump -i rl0v -s 128 -w /dev/null' write_bw COUNT", 500, OURS,
+            base="write-bw"),
+    program("polling-16", "polling, 16 processes", "pingpong 8 COUNT", 1000),
+    program("write-lat-16", "ib_write_lat, 16 processes", "write_lat 8 COUNT", 1000),
+    program("polling-checked", "polling, under check", "checked pingpong 1 COUNT", 3000, OURS,
+            base="polling", ceiling=3),
+    program("write-lat-checked", "ib_write_lat, under check", "checked write_lat 1 COUNT", 3000,
+            OURS, base="write-lat", ceiling=3),
+    program("polling-one-cpu", "polling, one CPU", "pingpong 1 COUNT", 3000, guest="--cpus 1"),
+    program("write-lat-one-cpu", "ib_write_lat, one CPU", "write_lat 1 COUNT", 3000,
+            guest="--cpus 1"),
+    program("allreduce-4", "4-byte MPI_Allreduce, 4 hosts", "allreduce ALLREDUCE COUNT", 500,
+            OURS, guest="--hosts 4"),
+    program("allreduce-8", "4-byte MPI_Allreduce, 8 hosts", "allreduce ALLREDUCE COUNT", 500,
+            OURS, guest="--hosts 8"),
+]
 
 SPEED = [
     Row("round-trip", "64 B send, there and back", "round-trip", 1000, SMALL,
@@ -45,9 +89,9 @@ SPEED = [
     Row("write-64", "64 B write, 64 in flight", "write", 4000, SMALL,
         depth=64, floor=5),
     Row("write-64k", "64 KiB write", "write", 320, PEERS,
-        size=KIB64, depth=16, floor=3),
+        size=KIB64, depth=16, floor=5),
     Row("read-64k", "64 KiB read", "read", 320, DRIVERS,
-        size=KIB64, depth=16, floor=3),
+        size=KIB64, depth=16, floor=5),
     Row("write-64k-mtu1024", "64 KiB write, MTU 1024", "write", 160, PEERS,
         size=KIB64, depth=16, mtu=1024, floor=4),
     Row("local-round-trip", "one device: round trip", "round-trip", 1000,
@@ -59,6 +103,9 @@ SPEED = [
     Row("local-read-64k", "one device: 64 KiB read", "read", 320, DRIVERS,
         size=KIB64, depth=16, one_device=True, floor=18),
 ]
+
+WIRE = [replace(row, name=f"wire-{row.name}", title=f"to another machine: {row.title}",
+                peers=ROCE, wire=True, floor=2) for row in SPEED if not row.one_device]
 
 OTHER = [
     Row("ud-round-trip", "64 B datagram, there and back", "ud-round-trip",
@@ -95,9 +142,9 @@ LOSS = [
 
 GROWTH = [
     Row("masked-fetch-add", "masked fetch-and-add", "masked-fetch-add", 2000,
-        ("rxe_like",), size=8, base="fetch-add", ceiling=1.05),
+        OURS, size=8, base="fetch-add", ceiling=1.05),
     Row("xrc-round-trip", "XRC: round trip", "round-trip", 1000,
-        ("rxe_like",), xrc=True, base="round-trip", ceiling=1.1),
+        OURS, xrc=True, base="round-trip", ceiling=1.1),
     Row("xrc-write-64k", "XRC: 64 KiB write", "write", 320, ("rxe_like",),
         size=KIB64, depth=16, xrc=True, base="write-64k", ceiling=1.1),
     Row("many-fetch-add", "4,096 QPs, 100,000 MRs: fetch-and-add",
@@ -125,6 +172,6 @@ GROWTH = [
         ROCE, qps=1024),
 ]
 
-GROUPS = {"speed": SPEED, "other": OTHER, "loss": LOSS, "growth": GROWTH,
-          "flows": FLOWS}
+GROUPS = {"programs": PROGRAMS, "speed": SPEED, "wire": WIRE, "other": OTHER, "loss": LOSS,
+          "growth": GROWTH, "flows": FLOWS}
 ROWS = [row for group in GROUPS.values() for row in group]

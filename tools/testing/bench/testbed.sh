@@ -107,6 +107,14 @@ save_symbols()
 	cat /proc/kallsyms >"$1"
 }
 
+# A command for record: without_shortcut COMMAND...
+without_shortcut()
+{
+	trap 'echo on | tee /sys/class/infiniband/bench[01]/shortcut >/dev/null' EXIT
+	echo off | tee /sys/class/infiniband/bench[01]/shortcut >/dev/null
+	"$@"
+}
+
 # A command for record: perftest SERVER_DEVICE PROGRAM [ARG...]
 # Its two processes spin. At idle priority they do not starve a driver's own threads.
 perftest()
