@@ -3,6 +3,7 @@
 #include "cq.h"
 #include "entry.h"
 #include "report.h"
+#include "spin.h"
 #include "srq.h"
 
 static uint32_t key_of(const struct ring *ring, uint32_t index)
@@ -71,6 +72,7 @@ __attribute__((flatten)) int cq_poll(struct ibv_cq *ibcq, int max, struct ibv_wc
 	lock(&cq->lock);
 	polled = cq_take_entries(cq, max, wc);
 	unlock(&cq->lock);
+	spin_after_poll(polled);
 	return polled;
 }
 

@@ -5,6 +5,7 @@
 #include "checker/checker.h"
 #include "entry.h"
 #include "qp.h"
+#include "spin.h"
 
 /* Makes the device look at the QP's work queues. */
 int qp_ring_doorbell(struct qp *qp)
@@ -73,6 +74,7 @@ int sq_submit(struct qp *qp)
 	if (quiet)
 		return 0;
 	err = qp_ring_doorbell(qp);
+	spin_after_work();
 	if (likely(err != EINVAL))
 		return err;
 
