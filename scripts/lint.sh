@@ -100,7 +100,7 @@ lint_tools()
 		xargs -rn1 cgcc -no-compile -Wno-non-pointer-null -U__CHECKER__ \
 			-D__unwind_word__=__word__ -D_GNU_SOURCE -Irxe_like/uapi \
 			-Itools/provider/rxe_like_exp \
-			-iquote tools -iquote tools/provider -iquote tools/rxe-like
+			-Itools -Itools/provider -Itools/rxe-like
 }
 
 mkdir -p "$build"

@@ -238,9 +238,7 @@ TEST_F(extended, readers)
 	for (int lap = 0; lap < 10; lap++) {
 		EXPECT_EQ(ENOENT, ibv_start_poll(cq, &attr));
 		post_recv(B, 1, 0, 100);
-		post_recv(B, 2, 0, GRH_SIZE);
 		perform(A, IBV_WR_SEND_WITH_IMM, .len = 10, .imm = IMM);
-		perform(A, IBV_WR_SEND, .len = 10);
 
 		wait_until(!ibv_start_poll(cq, &attr));
 		EXPECT_EQ(1, cq->wr_id);
@@ -255,11 +253,14 @@ TEST_F(extended, readers)
 		EXPECT_EQ(0, ibv_wc_read_slid(cq) | ibv_wc_read_dlid_path_bits(cq));
 		ibv_end_poll(cq);
 
+		ASSERT_EQ(0, post_recv_sges(B, 2, &(struct ibv_sge){ 1, 100, 0xbad }, 1));
+		perform(A, IBV_WR_SEND, .len = 10);
 		wait_until(!ibv_start_poll(cq, &attr));
 		EXPECT_EQ(2, cq->wr_id);
-		EXPECT_EQ(IBV_WC_LOC_LEN_ERR, cq->status);
-		EXPECT_EQ(RXE_LIKE_REASON_RECEIVE_TOO_SMALL, ibv_wc_read_vendor_err(cq));
+		EXPECT_EQ(IBV_WC_LOC_PROT_ERR, cq->status);
+		EXPECT_EQ(RXE_LIKE_REASON_KEY_UNKNOWN, ibv_wc_read_vendor_err(cq));
 		ibv_end_poll(cq);
+		ep_connect(A, B);
 	}
 }
 

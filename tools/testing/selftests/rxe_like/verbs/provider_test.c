@@ -385,7 +385,7 @@ TEST_F(batches, masked_atomics_join_in_order)
 
 	EXPECT_EQ(EINVAL, rxe_like_wr_masked_cmp_swp(qp, &op));
 	ASSERT_EQ(0, rxe_like_wr_masked_cmp_swp(begin(A, 5), &op));
-	op.remote_addr++;
+	op.result.length = 4;
 	EXPECT_EQ(EINVAL, rxe_like_wr_masked_cmp_swp(qp, &op));
 	EXPECT_EQ(EINVAL, ibv_wr_complete(qp));
 	expect_no_wc(A->cq);
