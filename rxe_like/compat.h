@@ -405,6 +405,56 @@ static inline u64 rl_net_cookie(const struct net *net)
 #define rl_dump_attrs(cb)		(genl_dumpit_info(cb)->attrs)
 #endif
 
+static inline bool rl_netdev_has_tc(const struct net_device *netdev)
+{
+#if defined(RL_HAVE_MINIQ) && defined(CONFIG_NET_CLS_ACT)
+	return rcu_access_pointer(netdev->miniq_ingress) ||
+	       rcu_access_pointer(netdev->miniq_egress);
+#elif defined(CONFIG_NET_XGRESS)
+	return rcu_access_pointer(netdev->tcx_ingress) || rcu_access_pointer(netdev->tcx_egress);
+#else
+	return false;
+#endif
+}
+
+static inline bool rl_netdev_has_nf_hooks(const struct net_device *netdev)
+{
+#ifdef CONFIG_NETFILTER_INGRESS
+	if (rcu_access_pointer(netdev->nf_hooks_ingress))
+		return true;
+#endif
+#ifdef CONFIG_NETFILTER_EGRESS
+	if (rcu_access_pointer(netdev->nf_hooks_egress))
+		return true;
+#endif
+	return false;
+}
+
+#ifdef CONFIG_XFRM
+#define rl_net_has_ipsec(net)		(READ_ONCE((net)->xfrm.policy_count[XFRM_POLICY_IN]) || \
+					 READ_ONCE((net)->xfrm.policy_count[XFRM_POLICY_OUT]))
+#else
+#define rl_net_has_ipsec(net)		false
+#endif
+
+/* Counts packets as sent by a veth, which has changed the kind of statistics that it keeps. */
+static inline void rl_veth_stats_add(struct net_device *veth, u32 packets, u32 len)
+{
+	struct pcpu_lstats *lstats;
+
+#ifdef RL_HAVE_PCPU_STAT_TYPE
+	if (veth->pcpu_stat_type == NETDEV_PCPU_STAT_TSTATS)
+		dev_sw_netstats_tx_add(veth, packets, len);
+	if (veth->pcpu_stat_type > NETDEV_PCPU_STAT_LSTATS)
+		return;
+#endif
+	lstats = this_cpu_ptr(veth->lstats);
+	u64_stats_update_begin(&lstats->syncp);
+	u64_stats_add(&lstats->bytes, len);
+	u64_stats_add(&lstats->packets, packets);
+	u64_stats_update_end(&lstats->syncp);
+}
+
 /* Where crc32_le() itself is not accelerated, the crypto API's "crc32" is. */
 #ifdef RL_HAVE_CRC32_ARCH
 #define RL_CRC32_NEEDS_CRYPTO		false

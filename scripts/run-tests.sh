@@ -76,7 +76,8 @@ run_guest()
 	"$build/guest" --parallel --append slub_debug=FZP --console "$logs/console-$1" \
 		--nic-pair virtio-net-pci --nic-pair e1000e \
 		--timeout "$timeout" --memory "$memory" \
-		--env "RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}" "${guest_args[@]}" \
+		--env "RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}" \
+		--env "RXE_LIKE_SHORTCUT=${RXE_LIKE_SHORTCUT:-off}" "${guest_args[@]}" \
 		-- "$SCRIPTS/guest-selftests.sh" "$build/kselftest" "${args[@]}" 2>&1 ||
 		echo "not ok 1 guest $1 # exit=$?"
 }

@@ -164,6 +164,7 @@ struct rl_dev *rl_dev_create(struct net_device *netdev)
 	dev->netdev = netdev;
 	dev->instance = get_random_u64();
 	dev->batch = true;
+	dev->shortcut = true;
 	dev->port_active = rl_port_active(dev);
 	rl_verbs_setup(dev);
 	ib_set_device_ops(&dev->ibdev, &lifetime_ops);

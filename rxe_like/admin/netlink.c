@@ -11,6 +11,7 @@
 static const struct nla_policy policy[RXE_LIKE_A_MAX + 1] = {
 	[RXE_LIKE_A_DEV]	   = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 	[RXE_LIKE_A_LOOPBACK_WIRE] = NLA_POLICY_MAX(NLA_U8, 1),
+	[RXE_LIKE_A_SHORTCUT]	   = NLA_POLICY_MAX(NLA_U8, 1),
 	[RXE_LIKE_A_BATCH]	   = NLA_POLICY_MAX(NLA_U8, 1),
 	[RXE_LIKE_A_PROFILE]	   = { .type = NLA_NUL_STRING, .len = RXE_LIKE_PROFILE_MAX - 1 },
 	[RXE_LIKE_A_LIMITS]	   = { .type = NLA_NESTED },

@@ -44,7 +44,8 @@ static bool put_limits(struct sk_buff *msg, const struct rl_limits *limits)
 static bool put_settings(struct sk_buff *msg, const struct rl_dev *dev)
 {
 	return nla_put_u8(msg, RXE_LIKE_A_LOOPBACK_WIRE, READ_ONCE(dev->loopback_wire)) ||
-	       nla_put_u8(msg, RXE_LIKE_A_BATCH, READ_ONCE(dev->batch));
+	       nla_put_u8(msg, RXE_LIKE_A_BATCH, READ_ONCE(dev->batch)) ||
+	       nla_put_u8(msg, RXE_LIKE_A_SHORTCUT, READ_ONCE(dev->shortcut));
 }
 
 /* Names repeat between namespaces, so a netdev is identified by its namespace and index. */

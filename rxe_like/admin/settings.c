@@ -47,5 +47,7 @@ int rl_nl_set_device(struct sk_buff *skb, struct genl_info *info)
 		WRITE_ONCE(dev->loopback_wire, nla_get_u8(attrs[RXE_LIKE_A_LOOPBACK_WIRE]));
 	if (attrs[RXE_LIKE_A_BATCH])
 		WRITE_ONCE(dev->batch, nla_get_u8(attrs[RXE_LIKE_A_BATCH]));
+	if (attrs[RXE_LIKE_A_SHORTCUT])
+		WRITE_ONCE(dev->shortcut, nla_get_u8(attrs[RXE_LIKE_A_SHORTCUT]));
 	return 0;
 }

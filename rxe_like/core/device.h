@@ -27,6 +27,7 @@ struct rl_dev {
 
 	bool loopback_wire;
 	bool batch;
+	bool shortcut;			/* packets may go round a bare link to another device */
 	bool forced_down;		/* by an injected event */
 
 	struct xarray qps;		/* by QPN, read under RCU */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The netfilter hook that lets an arriving batch reach our socket whole. */
+/* The netfilter hook that lets an arriving batch reach our socket whole, and others' hooks. */
+#include <linux/netfilter_ipv4.h>
 #include <rdma/ib_verbs.h>
 
 #include "net/batches.h"
@@ -8,7 +9,7 @@
  * UDP splits a batch for a tunnel socket unless the skb is marked as a tunnel's, and the stack
  * has no other way to ask for it whole. The sender cannot set that mark, because a NIC would
  * look for inner headers. Here, after the firewall, the skb can go nowhere but to a socket, so
- * the mark misleads nobody. docs/reference/performance.md has what splitting would cost.
+ * the mark misleads nobody. Splitting would make a long message a fifth slower.
  */
 static unsigned int mark_batch(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
 {
@@ -36,4 +37,41 @@ int rl_batches_hook(struct rl_batch_hooks *hooks, struct net *net)
 void rl_batches_unhook(struct rl_batch_hooks *hooks, struct net *net)
 {
 	nf_unregister_net_hooks(net, hooks->ops, ARRAY_SIZE(hooks->ops));
+}
+
+/* AppArmor's hook is in every namespace, and acts only on packets that a firewall has marked. */
+static bool is_inert(const struct nf_hook_entries *entries, int i, int hooknum)
+{
+	const struct nf_hook_entry *entry = &entries->hooks[i];
+
+	return entry->hook == mark_batch ||
+	       (hooknum == NF_INET_POST_ROUTING && !entry->priv &&
+		nf_hook_entries_get_hook_ops(entries)[i]->priority == NF_IP_PRI_SELINUX_FIRST);
+}
+
+static struct nf_hook_entries __rcu *const *hooks_of(const struct net *net, u8 family)
+{
+#ifdef CONFIG_NETFILTER_FAMILY_BRIDGE
+	if (family == NFPROTO_BRIDGE)
+		return net->nf.hooks_bridge;
+#endif
+	if (family == NFPROTO_IPV4)
+		return net->nf.hooks_ipv4;
+	return family == NFPROTO_IPV6 ? net->nf.hooks_ipv6 : NULL;
+}
+
+/* Does anything in @net filter or track the packets of this NFPROTO_* @family? Needs RCU. */
+bool rl_has_firewall(const struct net *net, u8 family)
+{
+	struct nf_hook_entries __rcu *const *hooks = hooks_of(net, family);
+	int hooknum, i;
+
+	for (hooknum = 0; hooks && hooknum < NF_INET_NUMHOOKS; hooknum++) {
+		const struct nf_hook_entries *entries = rcu_dereference(hooks[hooknum]);
+
+		for (i = 0; entries && i < entries->num_hook_entries; i++)
+			if (!is_inert(entries, i, hooknum))
+				return true;
+	}
+	return false;
 }

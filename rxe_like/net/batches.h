@@ -24,7 +24,13 @@ static inline void rl_batches_accept(struct sock *sk)
 #ifdef CONFIG_NETFILTER
 int rl_batches_hook(struct rl_batch_hooks *hooks, struct net *net);
 void rl_batches_unhook(struct rl_batch_hooks *hooks, struct net *net);
+bool rl_has_firewall(const struct net *net, u8 family);
 #else
+static inline bool rl_has_firewall(const struct net *net, u8 family)
+{
+	return false;
+}
+
 static inline int rl_batches_hook(struct rl_batch_hooks *hooks, struct net *net)
 {
 	return 0;

@@ -4,11 +4,18 @@
 
 #include "net/egress.h"
 
+bool rl_netdev_has_qdisc(const struct net_device *netdev)
+{
+	__auto_type qdisc = rcu_dereference(netdev->qdisc);
+
+	return qdisc->enqueue || qdisc->flags & TCQ_F_MQROOT;
+}
+
 static void note_qdisc(struct rl_egress *egress, struct net_device *netdev)
 {
 	__auto_type qdisc = rcu_dereference(netdev->qdisc);
 
-	if (!qdisc->enqueue && !(qdisc->flags & TCQ_F_MQROOT))
+	if (!rl_netdev_has_qdisc(netdev))
 		return;
 	/* A default qdisc has no handle. Of several, the configured one is likely the slowest. */
 	if (!egress->queue || (qdisc->handle && !egress->configured))

@@ -10,6 +10,7 @@ struct rl_egress {
 	bool configured;		/* somebody has set up a qdisc on one of them */
 };
 
+bool rl_netdev_has_qdisc(const struct net_device *netdev);
 void rl_egress_find(struct rl_egress *egress, struct net_device *netdev);
 bool rl_egress_is_captured(struct net_device *netdev);
 bool rl_egress_is_backed_up(const struct rl_egress *egress);

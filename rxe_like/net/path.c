@@ -9,6 +9,7 @@
 #include "compat.h"
 #include "core/port.h"
 #include "net/path.h"
+#include "net/veth.h"
 
 /* A dying GID's routes are revoked this many at a time, because bottom halves are off. */
 #define REVOKED_AT_ONCE 256
@@ -239,6 +240,7 @@ static int resolve_route(struct rl_route *route, struct rl_dev *dev, struct rl_g
 	*dst = route->local ? NULL : rl_path_lookup(path, *gid);
 	if (IS_ERR(*dst))
 		return PTR_ERR(*dst);
+	route->veth = *dst && rl_is_veth(READ_ONCE((*dst)->dev));
 	route->cookie = IS_ENABLED(CONFIG_IPV6) && *dst && route->ipv6 ?
 			rt6_get_cookie(container_of(*dst, struct rt6_info, dst)) : 0;
 	return list_route(route, *gid, *dst);

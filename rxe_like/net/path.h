@@ -46,6 +46,7 @@ struct rl_route {
 	bool ipv6;
 	bool multicast;
 	bool local;			/* the destination is this same device */
+	bool veth;			/* it leaves by a veth, and so may stay in this kernel */
 	bool wire;			/* the device's loopback setting, when resolved */
 	union rl_headers headers;	/* all but the lengths and the checksums */
 };

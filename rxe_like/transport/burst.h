@@ -16,15 +16,16 @@
 
 struct rl_burst {
 	struct rl_qp *qp;
-	struct rl_qp *peer;		/* if it is a QP of the same device; it is locked too */
+	struct rl_qp *peer;		/* if a shortcut may lead to it; it is locked too */
 	int budget;
 	bool postponed;			/* the scheduler wants nothing sent in this burst */
 	bool delivered;			/* a packet went from one of the two QPs to the other */
 
 	/* These describe whichever of the two QPs is sending. */
-	bool routed;			/* the next three are valid */
+	bool routed;			/* the rest is valid */
 	int route_error;
 	struct rl_qp *direct;		/* takes the packets without an skb, if not NULL */
+	struct rl_gid *direct_gid;	/* where they arrive */
 	struct rl_tx tx;
 };
 

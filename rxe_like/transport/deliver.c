@@ -163,6 +163,10 @@ int rl_deliver(struct rl_qp *qp, struct rl_rx *rx)
 	if (qp->is.datagram)
 		return rl_datagram_receive(qp, rx);
 
+	if (rx->headers) {
+		WRITE_ONCE(qp->crossing.arrived, rl_packet_mark(rx->pkt));
+		WRITE_ONCE(qp->crossing.arrived_at, jiffies);
+	}
 	if (unlikely(rx->congested))
 		rl_congestion_marked(&qp->congestion);
 	/* The specification has the first packet that reaches a QP in RTR raise this event. */

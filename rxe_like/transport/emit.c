@@ -1,13 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Sends a packet to the network, or hands it straight to a QP of the same device.
- * That shortcut takes one copy, no skb and no ICRC. It cannot recurse, because
- * receiving a packet never sends one.
+ * Sends a packet to the network, or hands it straight to the peer QP. That shortcut takes one
+ * copy, no skb and no ICRC. It cannot recurse, because receiving a packet never sends one.
+ *
+ * Within a device the shortcut is always open, as on a NIC. To another device of this kernel it
+ * is open only while nobody could tell, which takes two things:
+ *
+ * - The link is bare: see net/veth.c. That is checked again for each burst, so a capture, a
+ *   firewall or a qdisc sees every packet that is sent after it has appeared.
+ * - The QP's last packet through the network stack has reached that very QP within the current
+ *   jiffy. This shows that routes, addresses and neighbours work, and that none is overtaken.
+ *
+ * So whatever the stack gets is standard RoCEv2, wherever it then goes.
  */
 #include "core/trace.h"
+#include "net/veth.h"
 #include "transport/deliver.h"
 #include "transport/emit.h"
 #include "wire/psn.h"
+
+/* As much as the RDMA core allows for headers when it derives a port's MTU from a netdev's. */
+#define MAX_OVERHEAD 96
 
 /* Sets a datagram's destination. The route stays cached for as long as that is the same. */
 void rl_emit_set_path(struct rl_burst *burst, struct rl_qp *qp, const struct rl_path *path)
@@ -42,11 +55,51 @@ enum rl_stop rl_emit_check(struct rl_burst *burst, struct rl_qp *qp, bool window
 	return rl_credit_cpu(qp->credit) == smp_processor_id() ? RL_STOP_NONE : RL_STOP_CPU;
 }
 
-/* Fault rules act on skbs, and the shortcut must not overtake skbs that were sent before. */
-static bool may_take_shortcut(const struct rl_qp *qp, const struct rl_qp *peer)
+static bool has_just_reached(const struct rl_qp *qp, const struct rl_qp *peer)
 {
-	return peer && qp->route.local && peer->qpn == qp->attr.dest_qpn &&
-	       !rl_faults_set(qp->dev) && !rl_credit_used(qp->credit);
+	return qp->crossing.sent && qp->crossing.sent == READ_ONCE(peer->crossing.arrived) &&
+	       !time_is_before_jiffies(READ_ONCE(peer->crossing.arrived_at));
+}
+
+/* Returns the QP to which the shortcut may lead, for a burst to lock as well. Needs RCU. */
+struct rl_qp *rl_emit_peer(const struct rl_qp *qp)
+{
+	struct rl_qp *peer;
+
+	if (qp->is.datagram || (qp->route.local && qp->attr.dest_qpn == qp->qpn))
+		return NULL;
+	if (qp->route.local)
+		return xa_load(&qp->dev->qps, qp->attr.dest_qpn);
+	if (!qp->route.veth || !READ_ONCE(qp->dev->shortcut))
+		return NULL;
+	peer = xa_load(&rl_all_qps, qp->attr.dest_qpn);
+	return peer && peer != qp && has_just_reached(qp, peer) ? peer : NULL;
+}
+
+static bool device_allows_shortcut(const struct rl_dev *dev)
+{
+	return READ_ONCE(dev->shortcut) && READ_ONCE(dev->batch) && !READ_ONCE(dev->forced_down) &&
+	       !rl_faults_set(dev);
+}
+
+/* Returns the GID at which the shortcut arrives, or NULL if it is closed. */
+static struct rl_gid *open_shortcut(const struct rl_tx *tx, const struct rl_qp *qp,
+				    const struct rl_qp *peer)
+{
+	struct rl_gid *gid;
+
+	/* Fault rules act on skbs, and the shortcut must not overtake those that were sent. */
+	if (peer->qpn != qp->attr.dest_qpn || rl_faults_set(qp->dev) || rl_credit_used(qp->credit))
+		return NULL;
+	if (qp->route.local)
+		return peer->dev == qp->dev ? tx->gid : NULL;
+	/* A QP that has been reached is alive, and so is its device. */
+	if (!has_just_reached(qp, peer) || peer->dev == qp->dev ||
+	    !device_allows_shortcut(qp->dev) || !device_allows_shortcut(peer->dev))
+		return NULL;
+	gid = rcu_dereference(peer->route.gid);
+	return gid && rl_veth_is_bare(&qp->route, tx->dst, gid->netdev,
+				      rl_qp_mtu(qp) + MAX_OVERHEAD) ? gid : NULL;
 }
 
 static void open_route(struct rl_burst *burst, struct rl_qp *qp)
@@ -60,7 +113,8 @@ static void open_route(struct rl_burst *burst, struct rl_qp *qp)
 	tx->subject = &qp->subject;
 	burst->route_error = rl_tx_open(tx);
 	burst->routed = true;
-	burst->direct = may_take_shortcut(qp, peer) ? peer : NULL;
+	burst->direct_gid = peer && !burst->route_error ? open_shortcut(tx, qp, peer) : NULL;
+	burst->direct = burst->direct_gid ? peer : NULL;
 }
 
 /*
@@ -123,7 +177,7 @@ static int send_on_shortcut(struct rl_burst *burst, struct rl_qp *qp, const stru
 		.paging = &qp->paging,
 		.saddr = route->path.saddr,
 		.daddr = route->path.daddr,
-		.scope = &burst->tx.gid->scope,
+		.scope = &burst->direct_gid->scope,
 		.ip_len = ip_len,
 		.ipv6 = route->ipv6,
 	};
@@ -133,6 +187,9 @@ static int send_on_shortcut(struct rl_burst *burst, struct rl_qp *qp, const stru
 		return err;
 	rl_trace_arrival(peer, &rx);
 	rl_count_arrival(peer->stats, &rx);
+	if (!route->local)
+		rl_veth_count(burst->tx.dst->dev, burst->direct_gid->netdev, rl_packet_span(pkt),
+			      ip_len);
 	burst->delivered = true;
 	return 0;
 }
@@ -165,7 +222,7 @@ static int route_and_send(struct rl_burst *burst, struct rl_qp *qp, const struct
 		return err;
 	if (!burst->routed)
 		open_route(burst, qp);
-	if (unlikely(burst->route_error || ip_len > burst->tx.mtu ||
+	if (unlikely(burst->route_error || (ip_len > burst->tx.mtu && !burst->direct) ||
 		     READ_ONCE(qp->dev->forced_down))) {
 		record_unsendable(burst, qp, ip_len);
 		return 0;
@@ -174,6 +231,8 @@ static int route_and_send(struct rl_burst *burst, struct rl_qp *qp, const struct
 	err = burst->direct ? send_on_shortcut(burst, qp, pkt, payload, ip_len) :
 			      rl_tx_packet(&burst->tx, pkt, payload);
 	if (likely(!err)) {
+		if (!burst->direct)
+			qp->crossing.sent = rl_packet_mark(pkt);
 		trace_rxe_like_packet(&qp->dev->ibdev, qp->qpn, pkt, true);
 		count_sent(qp, rl_packet_span(pkt), ip_len);
 	}

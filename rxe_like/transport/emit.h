@@ -19,6 +19,7 @@ static inline void rl_emit_end(struct rl_burst *burst)
 		rl_tx_flush(&burst->tx);
 }
 
+struct rl_qp *rl_emit_peer(const struct rl_qp *qp);
 void rl_emit_set_path(struct rl_burst *burst, struct rl_qp *qp, const struct rl_path *path);
 enum rl_stop rl_emit_check(struct rl_burst *burst, struct rl_qp *qp, bool windowed);
 u32 rl_emit_span(struct rl_burst *burst, struct rl_qp *qp, u32 left);

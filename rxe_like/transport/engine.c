@@ -3,7 +3,7 @@
  * The engine runs QPs in bursts. A doorbell, an arriving packet, the timer, the worker
  * and a verb each make one burst, which
  *
- * 1. locks the QP, and its peer too if that is a QP of the same device,
+ * 1. locks the QP, and its peer too if packets may go straight to that,
  * 2. does what it came for, such as delivering a packet or changing the state,
  * 3. lets the responder and the requester send what is then due,
  * 4. tells the scheduler why they stopped,
@@ -20,10 +20,11 @@
 #include "transport/requester_tx.h"
 #include "transport/responder_tx.h"
 #include "transport/retry.h"
+#include "transport/turn.h"
 #include "transport/xrc.h"
 
 /* Two QPs are locked in address order. @qp may be unlocked meanwhile: nothing relies on it yet. */
-static void lock_local_peer(struct rl_qp *qp, struct rl_qp *peer)
+static void lock_peer(struct rl_qp *qp, struct rl_qp *peer)
 {
 	if (qp < peer) {
 		spin_lock_nested(&peer->lock, SINGLE_DEPTH_NESTING);
@@ -47,14 +48,15 @@ static void lock_local_peer(struct rl_qp *qp, struct rl_qp *peer)
 void rl_burst_begin(struct rl_burst *burst, struct rl_qp *qp, enum rl_trigger trigger)
 	__acquires(&qp->lock)
 {
-	struct rl_qp *peer = NULL;
+	struct rl_qp *peer;
 	enum rl_when when;
 
 	spin_lock(&qp->lock);
-	if (qp->route.local && !qp->is.datagram && qp->attr.dest_qpn != qp->qpn)
-		peer = xa_load(&qp->dev->qps, qp->attr.dest_qpn);
-	if (peer)
-		lock_local_peer(qp, peer);
+	peer = rl_emit_peer(qp);
+	if (peer) {
+		lock_peer(qp, peer);
+		rl_schedule_join(peer);
+	}
 	when = rl_schedule_burst(qp, trigger);
 	burst->qp = qp;
 	burst->peer = peer;
@@ -88,8 +90,8 @@ static unsigned long run_qp(struct rl_burst *burst, struct rl_qp *qp)
 	return stops;
 }
 
-/* Two QPs of one device take turns for as long as each gives the other something to do. */
-static void run_local_pair(struct rl_burst *burst)
+/* The two QPs take turns for as long as each gives the other something to do. */
+static void run_pair(struct rl_burst *burst)
 {
 	unsigned long stops = run_qp(burst, burst->qp), other_stops;
 	struct rl_qp *qp = burst->qp, *other = burst->peer;
@@ -128,7 +130,7 @@ void rl_burst_end(struct rl_burst *burst) __releases(&burst->qp->lock)
 	if (unlikely(burst->postponed))
 		rl_schedule_timer(qp);
 	else if (burst->peer)
-		run_local_pair(burst);
+		run_pair(burst);
 	else
 		rl_schedule_after(qp, run_qp(burst, qp));
 	rl_paging_forget_failure(&qp->paging);
@@ -167,14 +169,7 @@ void rl_burst_end_in_task(struct rl_burst *burst) __releases(&burst->qp->lock) _
 		rl_schedule_resume_timer(qp);
 }
 
-/**
- * rl_doorbell() - start on what a program has added to its send queue
- * @qp: the program's QP, which another thread may be destroying
- *
- * Context: the program's task, which holds RCU or the QP's handle.
- * Return: 0, or -EINVAL if the QP has not reached RTS. The requests are then discarded.
- */
-int rl_doorbell(struct rl_qp *qp)
+static int run_doorbell(struct rl_qp *qp, enum rl_hand_over *hand_over)
 {
 	struct rl_burst burst __uninitialized;
 	int err = 0;
@@ -185,7 +180,36 @@ int rl_doorbell(struct rl_qp *qp)
 		rl_ring_discard(&qp->sq.ring);
 		err = -EINVAL;
 	}
+	*hand_over = rl_turn_rung(qp);
 	rl_burst_end_in_task(&burst);
+	return err;
+}
+
+/**
+ * rl_doorbell() - start on what a program has added to its send queue
+ * @ibuc: the program's context
+ * @qpn: one of its QPs, which another thread may be destroying
+ *
+ * It finds the QP as a packet does, which is much cheaper than the core's lookup of a handle.
+ *
+ * Context: the program's task. It may sleep for a moment: see turn.c.
+ * Return: 0, -ENOENT, or -EINVAL if the QP has not reached RTS. The requests are then discarded.
+ */
+int rl_doorbell(const struct ib_ucontext *ibuc, u32 qpn)
+{
+	struct rl_dev *dev = to_rl_dev(ibuc->device);
+	enum rl_hand_over hand_over = RL_KEEP_CPU;
+	struct rl_qp *qp;
+	int err;
+
+	rcu_read_lock();
+	qp = xa_load(&dev->qps, qpn);
+	err = likely(qp && qp->sq.ibuc == ibuc) ? run_doorbell(qp, &hand_over) : -ENOENT;
+	rcu_read_unlock();
+	if (hand_over == RL_RELAX_CPU)
+		cpu_relax();
+	else if (hand_over == RL_AWAIT_WRITE)
+		rl_turn_await(dev, qpn, qp);
 	return err;
 }
 

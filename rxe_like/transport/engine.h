@@ -12,7 +12,7 @@ void rl_burst_begin(struct rl_burst *burst, struct rl_qp *qp, enum rl_trigger tr
 void rl_burst_end(struct rl_burst *burst);
 void rl_burst_begin_in_task(struct rl_burst *burst, struct rl_qp *qp, enum rl_trigger trigger);
 void rl_burst_end_in_task(struct rl_burst *burst);
-int rl_doorbell(struct rl_qp *qp);
+int rl_doorbell(const struct ib_ucontext *ibuc, u32 qpn);
 void rl_finish_flushing_sends(struct rl_qp *qp);
 
 #endif /* RL_TRANSPORT_ENGINE_H */

@@ -9,6 +9,7 @@
 #include "transport/execute.h"
 #include "transport/inject.h"
 #include "transport/refuse.h"
+#include "transport/turn.h"
 #include "transport/watched.h"
 #include "wire/psn.h"
 
@@ -197,6 +198,8 @@ static void packet_placed(struct rl_qp *qp, const struct rl_packet *pkt, enum rl
 	if (op->kind == RXE_LIKE_OP_SEND || op->flags & RL_IMM) {
 		c = recv_completion(pkt, qp->resp.offset);
 		rl_complete_recv(qp, &c);
+	} else {
+		rl_turn_written(qp);
 	}
 }
 

@@ -25,6 +25,8 @@ static const struct rl_properties properties[] = {
 			     .only_responds = true },
 };
 
+DEFINE_XARRAY_FLAGS(rl_all_qps, XA_FLAGS_LOCK_BH);
+
 /* Returns NULL if the device has no QPs of this @type. */
 const struct rl_properties *rl_properties_of(enum ib_qp_type type)
 {
@@ -100,6 +102,9 @@ static void enter_reset_state(struct rl_qp *qp)
 	rl_paging_cancel(&qp->paging);
 	rl_route_drop(&qp->route);
 	qp->route.local = false;
+	qp->route.veth = false;
+	WRITE_ONCE(qp->crossing.arrived, 0);
+	qp->crossing.sent = 0;
 	qp->congestion = (struct rl_congestion){};
 	qp->attr = (struct rl_qp_attr){};
 	qp->subject.peer = (struct in6_addr){};

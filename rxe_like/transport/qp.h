@@ -29,7 +29,7 @@ struct rl_sq {
 	struct rl_ring ring;
 	struct rl_wqe_rules rules;
 	spinlock_t post_lock;	/* for kernel producers; a leaf, taken with interrupts off */
-	const struct ib_ucontext *ibuc;		/* may ring its doorbell; only ever compared */
+	const struct ib_ucontext *ibuc;		/* may ring its doorbell */
 	struct rxe_like_qp_status *status;	/* NULL unless the program has our own provider */
 	bool watch_for_empty;	/* the stock provider has yet to post an empty message */
 	bool signal_all;
@@ -49,6 +49,18 @@ struct rl_qp_attr {
 	u8 max_rd_atomic;
 	u8 max_dest_rd_atomic;
 };
+
+/* The last packets that went through the network stack, each way. emit.c says what for. */
+struct rl_crossing {
+	u64 sent;			/* from rl_packet_mark(), or 0 */
+	u64 arrived;
+	unsigned long arrived_at;	/* in jiffies */
+};
+
+static inline u64 rl_packet_mark(const struct rl_packet *pkt)
+{
+	return (u64)(pkt->opcode + 1) << 32 | pkt->psn;
+}
 
 /*
  * The data path finds a QP under RCU. It is allocated separately from the core's
@@ -80,8 +92,10 @@ struct rl_qp {
 	struct rl_responder resp;
 	struct rl_congestion congestion;
 	struct rl_moderation moderation;
+	struct rl_turn turn;
 	struct rl_schedule schedule;
 	struct rl_route route;
+	struct rl_crossing crossing;
 	struct rl_credit *credit;
 	struct rl_paging paging;
 	struct sk_buff_head parked;	/* packets that wait for a page: see deliver.c */
@@ -120,6 +134,9 @@ static inline void rl_qp_raise(struct rl_qp *qp, enum ib_event_type event)
 
 	__set_bit(event, &qp->events);
 }
+
+/* The QPs of all devices, by number and under RCU. It may lack some, and only serves for speed. */
+extern struct xarray rl_all_qps;
 
 const struct rl_properties *rl_properties_of(enum ib_qp_type type);
 void rl_qp_explain(struct rl_qp *qp, const struct rl_why *why, bool inbound);

@@ -159,6 +159,13 @@ static void set_gathering(struct rl_qp *qp, bool gathering)
 	smp_store_mb(qp->sq.ring.shared->RXE_LIKE_SQ_GATHERING, gathering);
 }
 
+/* A burst of its peer runs @qp too. That ends its deadlines, so doorbells must not wait for one. */
+void rl_schedule_join(struct rl_qp *qp)
+{
+	if (unlikely(qp->moderation.gathering) && !qp->dead)
+		set_gathering(qp, false);
+}
+
 /**
  * rl_schedule_burst() - decide where the work that a burst finds is done
  * @qp: the QP

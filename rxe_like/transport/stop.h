@@ -41,6 +41,16 @@ struct rl_moderation {
 	bool gathering;		/* our own copy of RXE_LIKE_SQ_GATHERING */
 };
 
+/* This belongs to turn.c. */
+struct rl_turn {
+	u32 doorbells;		/* since the peer last wrote to us */
+	u32 last_doorbells;	/* the same, in the turn before */
+	u16 crowded;		/* turns that ended while another task wanted the CPU */
+	u8 backoff;
+	bool written;		/* the peer has written since the last doorbell */
+	bool awaited;		/* a doorbell sleeps until it does */
+};
+
 struct rl_schedule {
 	unsigned long deadlines_set;	/* a bit for each entry of deadline[] that is valid */
 	u64 deadline[RL_NUM_DEADLINES];

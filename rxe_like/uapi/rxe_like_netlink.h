@@ -123,6 +123,8 @@ enum rxe_like_attr {
 	RXE_LIKE_A_OLD,
 	RXE_LIKE_A_NEW,
 
+	RXE_LIKE_A_SHORTCUT,		/* u8, of a device; can be set */
+
 	__RXE_LIKE_A_END,
 	RXE_LIKE_A_MAX = __RXE_LIKE_A_END - 1
 };

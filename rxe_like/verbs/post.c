@@ -195,7 +195,7 @@ static rl_err_t rl_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	rl_err_t err = 0;
 
 	if (!rl_qp_is_kernel(qp) && !wr && !qp->is.only_responds)
-		return rl_recorded(rl_doorbell(qp));
+		return rl_recorded(rl_doorbell(qp->sq.ibuc, qp->qpn));
 
 	state = READ_ONCE(qp->state);
 	if (!rl_qp_is_kernel(qp))

@@ -107,23 +107,16 @@ static void *given_object(struct uverbs_attr_bundle *attrs, u16 id)
 	return IS_ERR(object) ? NULL : object;
 }
 
-/* It finds the QP as a packet does, which is much cheaper than the core's lookup of a handle. */
 static int UVERBS_HANDLER(RXE_LIKE_METHOD_DOORBELL)(struct uverbs_attr_bundle *attrs)
 {
 	struct ib_ucontext *ibuc = ib_uverbs_get_ucontext(attrs);
-	struct rl_qp *qp;
 	u32 qpn;
-	int err;
 
 	if (IS_ERR(ibuc))
 		return PTR_ERR(ibuc);
 	if (uverbs_copy_from(&qpn, attrs, RXE_LIKE_ATTR_QPN))
 		return -EINVAL;
-	rcu_read_lock();
-	qp = xa_load(&to_rl_dev(ibuc->device)->qps, qpn);
-	err = likely(qp && qp->sq.ibuc == ibuc) ? rl_doorbell(qp) : -ENOENT;
-	rcu_read_unlock();
-	return err;
+	return rl_doorbell(ibuc, qpn);
 }
 
 static int UVERBS_HANDLER(RXE_LIKE_METHOD_ORDER_DATA)(struct uverbs_attr_bundle *attrs)

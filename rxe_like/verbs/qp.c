@@ -215,6 +215,8 @@ static rl_err_t qp_publish(struct rl_qp *qp)
 	qp->ibqp->qp_num = qp->qpn;
 	/* Storing into a reserved slot cannot fail. */
 	xa_store_bh(&qp->dev->qps, qp->qpn, qp, GFP_KERNEL);
+	if (!qp->is.datagram)
+		xa_store_bh(&rl_all_qps, qp->qpn, qp, GFP_KERNEL | __GFP_NOWARN);
 	if (qp->is.only_responds)
 		rl_xrc_add_target(qp);
 	return 0;
@@ -288,6 +290,7 @@ static rl_err_t rl_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		rl_cq_wait_for_handler(qp->receiver.cq);
 	}
 	xa_erase_bh(&qp->dev->qps, qp->qpn);
+	xa_cmpxchg_bh(&rl_all_qps, qp->qpn, qp, NULL, 0);
 	WRITE_ONCE(to_rl_ibqp(ibqp)->qp, NULL);
 	qp_free(qp);
 	return 0;

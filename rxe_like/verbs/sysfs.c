@@ -7,7 +7,7 @@
 #include "verbs/verbs.h"
 
 static const char *const loopback_names[] = { "internal", "wire" };
-static const char *const batch_names[] = { "off", "on" };
+static const char *const switch_names[] = { "off", "on" };
 
 static struct rl_dev *dev_of(struct device *device)
 {
@@ -47,15 +47,27 @@ static DEVICE_ATTR_RW(loopback);
 
 static ssize_t batch_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", batch_names[READ_ONCE(dev_of(device)->batch)]);
+	return sysfs_emit(buf, "%s\n", switch_names[READ_ONCE(dev_of(device)->batch)]);
 }
 
 static ssize_t batch_store(struct device *device, struct device_attribute *attr, const char *buf,
 			   size_t len)
 {
-	return store_choice(device, attr, buf, len, batch_names, &dev_of(device)->batch);
+	return store_choice(device, attr, buf, len, switch_names, &dev_of(device)->batch);
 }
 static DEVICE_ATTR_RW(batch);
+
+static ssize_t shortcut_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", switch_names[READ_ONCE(dev_of(device)->shortcut)]);
+}
+
+static ssize_t shortcut_store(struct device *device, struct device_attribute *attr,
+			      const char *buf, size_t len)
+{
+	return store_choice(device, attr, buf, len, switch_names, &dev_of(device)->shortcut);
+}
+static DEVICE_ATTR_RW(shortcut);
 
 static ssize_t parent_show(struct device *device, struct device_attribute *attr, char *buf)
 {
@@ -103,6 +115,7 @@ static struct attribute *attributes[] = {
 	&dev_attr_loopback.attr,
 	&dev_attr_parent.attr,
 	&dev_attr_provider_abi.attr,
+	&dev_attr_shortcut.attr,
 	NULL
 };
 

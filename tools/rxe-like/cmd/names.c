@@ -16,6 +16,7 @@ static const struct {
 } kinds[] = {
 	{ "action", &action_names },
 	{ "batch", &batch_names },
+	{ "shortcut", &shortcut_names },
 	{ "command", &command_names },
 	{ "direction", &direction_names },
 	{ "event", &event_names },

@@ -17,6 +17,7 @@ enum {
 	SETTING_PROFILE = RXE_LIKE_LIMIT_END,
 	SETTING_LOOPBACK,
 	SETTING_BATCH,
+	SETTING_SHORTCUT,
 	SETTING_END
 };
 
@@ -31,6 +32,7 @@ static const struct setting {
 	[SETTING_PROFILE]	= { "profile", &profile_names },
 	[SETTING_LOOPBACK]	= { "loopback", &loopback_names },
 	[SETTING_BATCH]		= { "batch", &batch_names },
+	[SETTING_SHORTCUT]	= { "shortcut", &shortcut_names },
 	RXE_LIKE_LIMITS(LIMIT_SETTING)
 };
 
@@ -90,6 +92,8 @@ static void change_settings(struct args *args, const char *device)
 		attr_put(message, RXE_LIKE_A_LOOPBACK_WIRE, changes[SETTING_LOOPBACK].value);
 	if (changes[SETTING_BATCH].given)
 		attr_put(message, RXE_LIKE_A_BATCH, changes[SETTING_BATCH].value);
+	if (changes[SETTING_SHORTCUT].given)
+		attr_put(message, RXE_LIKE_A_SHORTCUT, changes[SETTING_SHORTCUT].value);
 	if (changes[SETTING_PROFILE].given)
 		put_profile(message, changes);
 	put_limits(message, changes);
@@ -134,6 +138,7 @@ const struct command set_command = {
 	"  LIMIT NUMBER                 lower one limit, for objects created from now on\n"
 	"  loopback internal|wire       whether traffic within the device crosses the netdev\n"
 	"  batch on|off                 whether packets cross the network stack in batches\n"
+	"  shortcut on|off              whether packets may go round a veth that nobody looks at\n"
 	"\n"
 	"Examples:\n"
 	"  rxe-like set rl0 profile e810\n"

@@ -69,7 +69,8 @@ static void decode_words(struct json_object *object, const char *key, const stru
 {
 	__u64 words[RXE_LIKE_MAX_WORDS] = {};
 
-	memcpy(words, mnl_attr_get_payload(attr), MIN(sizeof(words), mnl_attr_get_payload_len(attr)));
+	memcpy(words, mnl_attr_get_payload(attr), MIN(sizeof(words),
+						      mnl_attr_get_payload_len(attr)));
 	put_words(object, key, words);
 }
 
@@ -78,6 +79,7 @@ static const struct attr_type types[RXE_LIKE_A_MAX + 1] = {
 	[RXE_LIKE_A_NETDEV]		= { { "netdev" }, .decode = decode_text },
 	[RXE_LIKE_A_PORT_ACTIVE]	= { { "port", .names = &port_names }, 1 },
 	[RXE_LIKE_A_LOOPBACK_WIRE]	= { { "loopback", .names = &loopback_names }, 1 },
+	[RXE_LIKE_A_SHORTCUT]		= { { "shortcut", .names = &shortcut_names }, 1 },
 	[RXE_LIKE_A_BATCH]		= { { "batch", .names = &batch_names }, 1 },
 	[RXE_LIKE_A_PROFILE]		= { { "profile" }, .decode = decode_text },
 	[RXE_LIKE_A_LIMITS]		= { { "limits" }, .decode = decode_limits },

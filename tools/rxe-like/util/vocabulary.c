@@ -34,6 +34,7 @@ const struct names argument_names = { NAMES("argument", arguments) };
 static const char *const off_on[] = { "off", "on" };
 
 const struct names batch_names = { NAMES("batch", off_on) };
+const struct names shortcut_names = { NAMES("shortcut", off_on) };
 
 static const char *const directions[] = {
 	[RXE_LIKE_TX] = "tx",

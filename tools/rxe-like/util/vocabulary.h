@@ -8,7 +8,7 @@
 extern const struct names access_names;		/* by bit number */
 extern const struct names action_names;
 extern const struct names argument_names;
-extern const struct names batch_names;
+extern const struct names batch_names, shortcut_names;
 extern const struct names direction_names;
 extern const struct names event_names;
 extern const struct names limit_names;

@@ -8,6 +8,7 @@
 # on the ends of a veth pair.
 #
 # RXE_LIKE_TYPE=rxe puts rdma_rxe in the place of rxe_like, for comparison.
+# Every packet crosses the network stack, unless RXE_LIKE_SHORTCUT=on.
 
 set -eEuo pipefail
 
@@ -198,6 +199,8 @@ add_device()
 	load_driver
 	rdma link add "$1" type "$RXE_LIKE_TYPE" netdev "$2"
 	defer rdma link delete "$1"
+	[[ $RXE_LIKE_TYPE != rxe_like ]] ||
+		echo "${RXE_LIKE_SHORTCUT:-off}" >"/sys/class/infiniband/$1/shortcut"
 }
 
 # counter DEVICE NAME
