@@ -142,7 +142,7 @@ static void pause_machine(void)
 	__atomic_store_n((char *)map_device(PANIC_DEVICE, "resource0"), PANICKED, __ATOMIC_RELAXED);
 }
 
-/* A kernel has only some of the settings. */
+/* A kernel has only some of the settings. The one named "clock" adds so many seconds. */
 static void apply_seed(const char *name)
 {
 	FILE *seed = fdopen(open_in("", name, O_RDONLY), "r");
@@ -151,7 +151,11 @@ static void apply_seed(const char *name)
 	while (fscanf(seed, "%127s %63s", path, value) == 2) {
 		int fd = open(path, O_WRONLY);
 
-		dprintf(fd, "%s", value);
+		if (!strcmp(path, "clock"))
+			clock_settime(CLOCK_REALTIME,
+				      &(struct timespec){ time(NULL) + atol(value) });
+		else
+			dprintf(fd, "%s", value);
 		close(fd);
 	}
 	if (ioctl(open_in("/dev", "urandom", O_WRONLY), RNDRESEEDCRNG))

@@ -61,6 +61,9 @@ def seed_settings(seed: int) -> bytes:
         "WAKEUP_PREEMPTION", "NEXT_BUDDY", "RUN_TO_PARITY", "PLACE_LAG"))]
     lines = [f"/dev/urandom {seed}", *(f"/sys/kernel/debug/{file} {feature}" for feature in features
                                        for file in ("sched/features", "sched_features"))]
+    # Many programs make their random numbers from the time and their ID.
+    lines += (f"clock {chance.randrange(1, 80000)}",
+              f"/proc/sys/kernel/ns_last_pid {chance.randrange(5000, 9000)}")
     # Kernels differ in which of these they have.
     lines += (f"{prefix}{name}_ns {max(slice_ns, least)}"
               for prefix in ("/sys/kernel/debug/sched/", "/proc/sys/kernel/sched_")
