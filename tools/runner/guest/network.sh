@@ -41,6 +41,8 @@ pair_rules()
 route_pair()
 {
 	ip "$1" -batch - <<-EOF
+		link set rl0v up
+		link set rl1v up
 		address add $2$4 dev rl0v
 		address add $3$4 dev rl1v
 		route add $3 dev rl0v src $2 table 4791
@@ -66,6 +68,7 @@ each_family()
 	! has_ipv6 || "$1" -6 2001:db8::1 2001:db8::2 '/64 nodad'
 }
 
+# route_pair brings it up, which saves an emulated guest one start of ip.
 link_pair()
 {
 	local netdev
@@ -75,5 +78,4 @@ link_pair()
 		echo 1 >"/proc/sys/net/ipv4/conf/$netdev/accept_local"
 		! has_ipv6 || echo 0 >"/proc/sys/net/ipv6/conf/$netdev/accept_dad"
 	done
-	printf 'link set %s up\n' rl0v rl1v | ip -batch -
 }

@@ -49,7 +49,7 @@ def describe(group: list[Record]) -> Iterator[str]:
 
 
 def explanations(reports: Mapping[str, str]) -> Iterator[str]:
-    """Failures of one kind are told once. Grave ones come first, and of those the latest."""
+    """Each kind is told once: the grave ones, latest first, then the injected, then the rest."""
     groups: dict[tuple[str, str, object], list[Record]] = {}
     for device, text in of_kind(reports, "why").items():
         for record in records(text):
@@ -58,7 +58,8 @@ def explanations(reports: Mapping[str, str]) -> Iterator[str]:
             where = "" if reason in OFTEN_HARMLESS else device
             groups.setdefault((where, reason, about), []).append(record)
 
-    ranked = sorted(groups, key=lambda key: (not key[0], -int(groups[key][-1]["time_ns"])))
+    ranked = sorted(groups, key=lambda key: (not key[0], key[1] == "injected",
+                                             -int(groups[key][-1]["time_ns"])))
     shown = ranked[:MOST_EXPLAINED]
     for where in dict.fromkeys(key[0] for key in shown):
         yield note(f"the failures that {where} recorded:" if where else

@@ -173,10 +173,11 @@ grave_explanations_come_first()
 		                            qp=n, comm="\x1b[2J", message="What.", remedy="Fix.")
 		                       for n, reason in enumerate(reasons)])
 		print(epilogue({"why.rl0": records("rl0", *["qp_not_ready"] * 122),
-		                "why.rl1": records("rl1", "key_range", "qp_not_ready")}), end="")
+		                "why.rl1": records("rl1", "key_range", "injected", "qp_not_ready")}), end="")
 	EOF
 	expect_eq "$(grep -v '^ ' out)" "rxe-like run: the failures that rl1 recorded:
 key_range: device rl1 qp 0 comm ?[2J
+injected: device rl1 qp 1 comm ?[2J
 rxe-like run: recorded too, but often harmless:
 qp_not_ready: device rl0 qp 0 comm ?[2J (123 like it)"
 }

@@ -7,14 +7,16 @@
 HERE=$(dirname "$0")
 
 if [[ ! ${UUTILS_MOUNTED:-} ]]; then
-	UUTILS_MOUNTED=1 exec unshare -rm "$0" "$@"
+	((EUID == 0)) || as_user=(--map-current-user --keep-caps)
+	UUTILS_MOUNTED=1 exec unshare --mount "${as_user[@]}" "$0" "$@"
 fi
 . "$HERE/../../selftests/rxe_like/lib.sh"
 
 UUTILS=$(command -v "${UUTILS:-coreutils}") || fail "install the package rust-coreutils"
 [[ $("$UUTILS" --version 2>&1 || true) =~ ^coreutils\ (0\.[1-9]|[1-9]) ]] ||
 	skip "uutils before 0.1 is no distribution's coreutils; use make test-sid, or set UUTILS"
-for name in $("$UUTILS" --list); do
+# stdbuf needs a library that an unpacked $UUTILS does not find, and the runner does not use it.
+for name in $("$UUTILS" --list | grep -vx stdbuf); do
 	[[ ! -f /usr/bin/$name || -L /usr/bin/$name ]] || mount --bind "$UUTILS" "/usr/bin/$name"
 done
 
