@@ -3,8 +3,8 @@
  * A deterministic guest's way to its host. Whatever it asks takes none of its own time.
  *
  *   relay mount PORT DIR   Mount the host's files on DIR, and print the ID of their server.
- *   relay pause            Stop the machine at this instruction, so that the host can save it.
- *   relay checkpoint FILE  Pause, and then apply the seed: FILE has lines of PATH VALUE.
+ *   relay pause            Let the host save the booted guest.
+ *   relay checkpoint FILE  Let it save the guest again, and apply the seed: lines of PATH VALUE.
  *
  * QEMU copies what is written to PORT into a pipe, and the guest's CPU stands still until that is
  * done. Each request is followed by more padding than the pipe holds. The host reads the padding
@@ -29,8 +29,6 @@
 #include <unistd.h>
 
 #define SHARED_MEMORY	"pci:v00001AF4d00001110"	/* ivshmem */
-#define PANIC_DEVICE	"pci:v00001B36d00000011"	/* pvpanic */
-#define PANICKED	1
 #define MAX_REQUEST	(256 << 10)
 
 struct shared {
@@ -54,8 +52,7 @@ static int open_in(const char *dir, const char *name, int flags)
 	return fd;
 }
 
-/* Maps the memory region @resource of the PCI device whose alias begins with @id. */
-static void *map_device(const char *id, const char *resource)
+static const struct shared *map_shared(void)
 {
 	glob_t devices = {};
 
@@ -68,17 +65,17 @@ static void *map_device(const char *id, const char *resource)
 		int fd;
 
 		if (read(open_in(dir, "modalias", O_RDONLY), alias, sizeof(alias) - 1) < 0 ||
-		    strcmp(alias, id))
+		    strcmp(alias, SHARED_MEMORY))
 			continue;
-		fd = open_in(dir, resource, O_RDWR);
+		fd = open_in(dir, "resource2", O_RDONLY);
 		if (write(open_in(dir, "enable", O_WRONLY), "1", 1) < 0 || fstat(fd, &region))
 			err(EXIT_FAILURE, "%s", dir);
-		memory = mmap(NULL, region.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		memory = mmap(NULL, region.st_size, PROT_READ, MAP_SHARED, fd, 0);
 		if (memory == MAP_FAILED)
-			err(EXIT_FAILURE, "%s/%s", dir, resource);
+			err(EXIT_FAILURE, "%s", dir);
 		return memory;
 	}
-	errx(EXIT_FAILURE, "no device %s", id);
+	errx(EXIT_FAILURE, "no device has the shared memory");
 }
 
 static void write_all(int fd, const void *data, size_t size)
@@ -117,7 +114,7 @@ static void serve(int fuse, int port, const struct shared *shared)
 
 static void mount_host(const char *port_path, const char *dir)
 {
-	struct shared *shared = map_device(SHARED_MEMORY, "resource2");
+	const struct shared *shared = map_shared();
 	int fuse = open_in("/dev", "fuse", O_RDWR), port = open_in("", port_path, O_WRONLY);
 	char *options;
 	pid_t server;
@@ -137,9 +134,15 @@ static void mount_host(const char *port_path, const char *dir)
 	printf("%d\n", server);
 }
 
-static void pause_machine(void)
+/* The host chooses the addresses of these sections, and has a breakpoint on one of them. */
+static __attribute__((section(".booted"), noipa)) void has_booted(void)
 {
-	__atomic_store_n((char *)map_device(PANIC_DEVICE, "resource0"), PANICKED, __ATOMIC_RELAXED);
+	asm volatile("");
+}
+
+static __attribute__((section(".ready"), noipa)) void is_ready(void)
+{
+	asm volatile("");
 }
 
 /* A kernel has only some of the settings. The one named "clock" adds so many seconds. */
@@ -167,9 +170,9 @@ int main(int argc, char **argv)
 	if (argc == 4 && !strcmp(argv[1], "mount")) {
 		mount_host(argv[2], argv[3]);
 	} else if (argc == 2 && !strcmp(argv[1], "pause")) {
-		pause_machine();
+		has_booted();
 	} else if (argc == 3 && !strcmp(argv[1], "checkpoint")) {
-		pause_machine();
+		is_ready();
 		apply_seed(argv[2]);
 	} else {
 		errx(EXIT_FAILURE, "usage: relay mount PORT DIR | pause | checkpoint FILE");

@@ -3,7 +3,7 @@
 
 Its one CPU has a clock that counts instructions, and skips ahead when it idles. Nothing reaches
 it unasked, and what it asks for takes none of its time: files and streams all pass through
-guest/relay.c to hostfs.py. It also stops itself whenever it is to be saved. That happens twice:
+guest/relay.c to hostfs.py. It is saved twice, each time at a breakpoint in the relay:
 
   1. When it has booted. This is kept in the cache.
   2. When it has its devices, just before the command. This is the Checkpoint.
@@ -19,6 +19,8 @@ import io
 import mmap
 import os
 import random
+import re
+import socket
 import struct
 import threading
 import time
@@ -33,7 +35,7 @@ from .boot import INIT, SAVED_GUESTS, find_busybox, initramfs
 from .channel import GRACE_SECONDS, NAMES, STDERR, STDOUT, Ending
 from .guest import Guest
 from .hostfs import MAX_TRANSFER, HostFiles, Stream
-from .machine import Machine, describe_machine, version_of
+from .machine import describe_machine
 from .process import QUICK_SECONDS, RUNNER, call, require
 from .qemu import Qemu, memory_file, start_qemu
 from .spec import RUNNER_FAILED, Failure, Result
@@ -49,6 +51,12 @@ REQUEST = struct.Struct("=QI")
 SHARED_SIZE = 2 * MAX_TRANSFER
 EXTENT = struct.Struct("=QQ")
 STARTUP_SECONDS = 600
+# The addresses of the relay's two breakpoints. No other program has code there.
+BOOTED, READY = 0x5afe0000, 0x5aff0000
+DEVICES = ("-machine", "memory-backend=ram", "-rtc", f"base={FIRST_DAY},clock=vm", "-S",
+           "-device", "virtio-serial-pci,max_ports=2,ioeventfd=off",
+           "-device", "virtserialport,nr=1,chardev=gate",
+           "-device", "ivshmem-plain,memdev=answers,master=on")
 # The files in the run's directory that are not read from the disk.
 STREAMS = "port1", "port2", "port3", "port4", "seed", "plan", "outcome"
 
@@ -186,6 +194,8 @@ class Session:
 
     qemu: Qemu
     gate: Gate
+    # QEMU's gdb stub, in a guest that is to be saved.
+    stub: socket.socket
 
     def wait(self, seconds: float, done: Callable[[], object]) -> bool:
         """Returns False if the time is up before QEMU ends or @done is true."""
@@ -198,17 +208,27 @@ class Session:
             raise self.gate.error
         return True
 
-    def run_to_pause(self) -> bool:
+    def run_to(self, address: int) -> bool:
+        """QEMU takes a CPU that has just stopped for an idle one, and skips to the next timer.
+
+        After a breakpoint it always does. With any other way of stopping, two of its threads race.
+        """
+        packet, reply = b"Z1,%x,1" % address, b""
+        self.stub.settimeout(QUICK_SECONDS)
+        self.stub.sendall(b"$%s#%02x" % (packet, sum(packet) % 256))
+        while b"$OK#" not in reply and (more := self.stub.recv(100)):
+            reply += more
         self.qemu.execute("cont")
         return (self.wait(STARTUP_SECONDS, lambda: self.qemu.state() != "running") and
-                self.qemu.state() == "guest-panicked")
+                self.qemu.state() == "debug")
 
     def save(self) -> Saved:
         """Loading the answers would unshare them, so they are saved apart."""
         answers, state = self.gate.memory[:], io.BytesIO()
         self.gate.memory[:] = bytes(SHARED_SIZE)
         self.qemu.save(state)
-        return Saved(state.getvalue(), answers)
+        # QEMU saves a guest in the state "debug", but cannot load one.
+        return Saved(state.getvalue().replace(b"\6debug\0\0", b"\7paused\0"), answers)
 
 
 @dataclass(frozen=True)
@@ -217,15 +237,6 @@ class Saved:
 
     state: bytes
     answers: bytes = b""
-
-
-def devices(machine: Machine) -> list[str]:
-    if version_of(machine.banner) < (6, 0):
-        raise Failure("a deterministic run needs QEMU 6.0 or later")
-    return ["-machine", "memory-backend=ram", "-rtc", f"base={FIRST_DAY},clock=vm", "-S",
-            "-device", "virtio-serial-pci,max_ports=2,ioeventfd=off",
-            "-device", "virtserialport,nr=1,chardev=gate",
-            "-device", "ivshmem-plain,memdev=answers,master=on", "-device", "pvpanic-pci"]
 
 
 def load(qemu: Qemu, state: bytes) -> None:
@@ -248,22 +259,25 @@ def session(guest: Guest, memory: IO[bytes], files: HostFiles, saved: Saved | No
     machine = describe_machine(guest, "tcg")
     with ExitStack() as stack:
         gate = Gate(files, stack)
-        argv = [*machine.argv, *devices(machine), *gate.backends(), *more,
-                "-action", f"panic={'pause' if will_save else 'none'}",
+        stub, far_stub = (stack.enter_context(end) for end in socket.socketpair())
+        argv = [*machine.argv, *DEVICES, *gate.backends(), *more,
+                *(("-chardev", f"socket,id=stub,fd={far_stub.fileno()}", "-gdb", "chardev:stub")
+                  if will_save else ()),
                 "-object", (f"memory-backend-file,id=ram,size={guest.spec.memory}M,"
                             f"mem-path=/dev/fd/{memory.fileno()},"
                             f"share={'on' if will_save else 'off'}"),
                 *(("-incoming", "defer") if saved else ())]
-        fds = memory.fileno(), gate.far_end.fileno(), gate.memory_file.fileno()
+        fds = memory.fileno(), gate.far_end.fileno(), gate.memory_file.fileno(), far_stub.fileno()
         qemu = stack.enter_context(start_qemu(argv, fds, guest.spec.console))
         gate.far_end.close()
+        far_stub.close()
         qemu.execute("migrate-set-capabilities",
                      capabilities=[{"capability": "x-ignore-shared", "state": True}])
         if saved:
             load(qemu, saved.state)
             gate.memory.write(saved.answers)
         SHARED.pack_into(gate.memory, 0, gate.padding)
-        yield Session(qemu, gate)
+        yield Session(qemu, gate, stub)
 
 
 @contextmanager
@@ -294,17 +308,19 @@ def unpack(path: Path, memory: IO[bytes]) -> None:
 
 
 def boot(guest: Guest, path: Path) -> None:
-    call([require("cc", "gcc"), "-O2", "-static", "-s", "-o", path / "relay", RELAY],
+    call([require("cc", "gcc"), "-O2", "-static", "-s", "-o", path / "relay", RELAY,
+          f"-Wl,--section-start=.booted={BOOTED:#x},--section-start=.ready={READY:#x}"],
          "cannot build the guest's relay: install libc6-dev (glibc-static on Fedora)",
          QUICK_SECONDS)
     more = "-seed", "0", "-initrd", initramfs(guest, {"relay": (path / "relay").read_bytes()})
     with empty_memory(guest) as memory, \
             session(guest, memory, HostFiles({}, {}, {}), None, more, will_save=True) as first:
-        paused = first.run_to_pause()
+        paused = first.run_to(BOOTED)
         check_console(first.qemu.console(), guest.spec)
         if not paused:
             raise Failure("the guest did not boot", last_words(first.qemu))
         (path / "state").write_bytes(first.save().state)
+        (path / "console").write_text(first.qemu.console())
         pack(memory, path / "memory")
 
 
@@ -329,6 +345,8 @@ class Checkpoint:
     guest: Guest
     # Tells the kernel, the module and QEMU from all others.
     key: str
+    # The address of the kernel's function that dumps core.
+    coredump: int
     memory: IO[bytes]
     saved: Saved
     files: HostFiles = field(repr=False)
@@ -360,7 +378,7 @@ def finish(guest: Guest, copy: Copy) -> Result:
 def checkpoint(guest: Guest, streams: Streams) -> Iterator[Checkpoint]:
     """@streams gets what the guest prints if it cannot set itself up."""
     machine = describe_machine(guest, "tcg")
-    key = cache.key(machine.banner, machine.argv, devices(machine), guest.kernel.key(), INIT, RELAY,
+    key = cache.key(machine.banner, machine.argv, DEVICES, guest.kernel.key(), INIT, RELAY,
                     find_busybox(guest), guest.boot_modules)
     for name in STREAMS:
         (guest.scratch / name).touch()
@@ -371,8 +389,9 @@ def checkpoint(guest: Guest, streams: Streams) -> Iterator[Checkpoint]:
                          lambda path: boot(guest, path), keep=SAVED_GUESTS) as path:
             unpack(path / "memory", memory)
             booted = Saved((path / "state").read_bytes())
+            dumps = re.search(r"(\w+) \w \w+_coredump", (path / "console").read_text())
         with session(guest, memory, files, booted, ("-seed", "0"), will_save=True) as second:
-            if not second.run_to_pause():
+            if not second.run_to(READY):
                 with suppress(ProcessLookupError):
                     if second.gate.is_alive():
                         second.qemu.process.kill()
@@ -380,4 +399,4 @@ def checkpoint(guest: Guest, streams: Streams) -> Iterator[Checkpoint]:
                 raise Failure(result.error or "the guest ended before the command", result.log,
                               result.status if result.error else RUNNER_FAILED)
             saved = second.save()
-        yield Checkpoint(guest, key, memory, saved, files)
+        yield Checkpoint(guest, key, int(dumps[1], 16) if dumps else 0, memory, saved, files)

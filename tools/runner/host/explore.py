@@ -14,13 +14,14 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from threading import Event
 
 from .bugs import bugs_in, crashes, findings, kept
+from .cache import progress
 from .debug import Stop, crash_stop, debug
 from .exact import Checkpoint, checkpoint
 from .failures import Injection, Place, injections, ways_of
@@ -31,7 +32,7 @@ from .settings import write_settings
 from .spec import Failure, Spec
 from .stacks import C_LIBRARY, name_frames
 from .streams import Streams
-from .summary import Outcome, Summary, describe_bug, last_lines
+from .summary import PROGRAM, Outcome, Summary, describe_bug, last_lines
 from .trial import Cancelled, Kind, Limits, Log, Trial, run_trial
 
 CLEAN_RUN_FAILED = 1
@@ -57,6 +58,7 @@ class Choices:
     hang_after: float = 0
     shard: tuple[int, int] = (1, 1)
     only: str = ""
+    early: bool = False
 
 
 def find_places(spec: Spec, log: Log) -> dict[int, Place]:
@@ -92,7 +94,8 @@ class Explorer:
         self.let_settle()
 
     def run_clean(self, trial: Trial) -> Log:
-        log = run_trial(self.start, trial, self.cancel)
+        with progress(f"{PROGRAM}: the clean run"):
+            log = run_trial(self.start, trial, self.cancel)
         if log.status and not any(findings(log)):
             told = [line for bug in crashes(log) for line in describe_bug(bug)]
             raise Failure(f"the clean run failed, with status {log.status}; explore needs a "
@@ -191,14 +194,15 @@ class Explorer:
         if trial.id != "clean":
             self.summary.add(self.judge(trial, log))
         if self.spec.gdb:
-            debug(self.start, trial.seed, trial.plan(self.spec), list(stops_in(log)), streams)
+            debug(self.start, trial.seed, trial.plan(self.spec), self.stop_in(log), streams)
 
-
-def stops_in(log: Log) -> Iterator[Stop]:
-    for record in log.of(Kind.FAILED):
-        yield Stop("the injected failure", record.value, None, os.fsdecode(record.text))
-    for record in log.of(Kind.CRASHED)[:1]:
-        yield crash_stop(record.json)
+    def stop_in(self, log: Log) -> Stop | None:
+        crashed, failed = log.of(Kind.CRASHED), log.of(Kind.FAILED)
+        if crashed and not (failed and self.choices.early):
+            return crash_stop(self.start, crashed[0].json)
+        if failed:
+            return Stop("the injected failure", failed[0].value, os.fsdecode(failed[0].text))
+        return None
 
 
 def explore(spec: Spec, choices: Choices, summary: Summary) -> None:

@@ -73,6 +73,7 @@ def run_exactly(guest: Guest, streams: Streams) -> Result:
         notes = [*differences(start, copy)]
         if guest.spec.gdb:
             crashes = [json.loads(text) for text in of_kind(result.reports, "stop").values()]
-            debug(start, guest.spec.seed, b"", [*map(crash_stop, crashes[:1])], streams)
+            stop = crash_stop(start, crashes[0]) if crashes else None
+            debug(start, guest.spec.seed, b"", stop, streams)
     told = {"repeat": "".join(note(text) + "\n" for text in notes)} if notes else {}
     return replace(result, reports={**result.reports, **told})

@@ -104,7 +104,7 @@ class Summary:
 
     def begin(self, places: int, trials: Sequence[Trial]) -> None:
         self.places, self.trials, self.last_shown = places, trials, time.monotonic()
-        self.say(f"the clean run has {count_of(places, 'place')}; {count_of(len(trials), 'trial')}")
+        self.say(f"{count_of(places, 'place')}, {count_of(len(trials), 'trial')}")
 
     def add(self, outcome: Outcome) -> None:
         self.outcomes.append(outcome)

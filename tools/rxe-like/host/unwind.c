@@ -259,6 +259,18 @@ const char *mappings_of(pid_t pid)
 	return found ? text : "";
 }
 
+static struct json_object *registers_of(const struct crash *crash)
+{
+	struct json_object *values = json_object_new_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		unsigned long long value = crash->status.pr_reg[registers[i]];
+
+		json_object_array_add(values, json_object_new_string(format("%#llx", value)));
+	}
+	return values;
+}
+
 static void put_crash(struct json_object *process, const struct crash *crash)
 {
 	struct json_object *thread;
@@ -270,6 +282,7 @@ static void put_crash(struct json_object *process, const struct crash *crash)
 	for_each_item(thread, json_object_object_get(process, "threads")) {
 		put_field(thread, &(struct field){ "pc", FORM_HEX }, crash->status.pr_reg[PC]);
 		put_field(thread, &(struct field){ "sp", FORM_HEX }, crash->status.pr_reg[SP]);
+		json_object_object_add(thread, "registers", registers_of(crash));
 	}
 }
 

@@ -17,8 +17,8 @@ struct json_object *unwind_process(pid_t pid);
 /*
  * For a handler in core_pattern: the thread that crashed. Only the head of @core is read, since
  * the memory is still in the process. The result also has "signal", "code" and, if a process sent
- * the signal, "sender", and "mappings". The thread also has "pc" and "sp". Returns NULL if @core
- * is no core file.
+ * the signal, "sender", and "mappings". The thread also has "pc", "sp" and DWARF's
+ * "registers". Returns NULL if @core is no core file.
  */
 struct json_object *unwind_crash(pid_t pid, FILE *core);
 

@@ -10,6 +10,7 @@
 #include <err.h>
 #include <errno.h>
 #include <glob.h>
+#include <infiniband/verbs.h>
 #include <poll.h>
 #include <sched.h>
 #include <spawn.h>
@@ -218,7 +219,8 @@ static struct json_object *stacks_of_hang(pid_t command)
 static void catch_crashes(void)
 {
 	if (symlink(realpath("/proc/self/exe", NULL), OURS "/rxe-like") ||
-	    !set("/proc/sys/kernel/core_pattern", "|" OURS "/rxe-like trial crash %P"))
+	    !set("/proc/sys/kernel/core_pattern", "|" OURS "/rxe-like trial crash %P") ||
+	    !set("/proc/sys/fs/suid_dumpable", "2"))
 		err(EXIT_FAILURE, "cannot catch crashes");
 }
 
@@ -238,10 +240,13 @@ static char **prepare(void)
 	static char *const checkpoint[] = {
 		OURS "/bin/relay", "checkpoint", OURS "/run/seed", NULL
 	};
-	struct trial_log *log = log_map(true);
+	struct trial_log *log;
 	char **command;
 	int status;
 
+	/* This reads every provider from the host. With no log yet, it is no part of a trial. */
+	ibv_get_device_list(NULL);
+	log = log_map(true);
 	catch_crashes();
 	mkdir(FINDINGS, 0);
 	chmod(FINDINGS, 0777);

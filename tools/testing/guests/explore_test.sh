@@ -24,14 +24,13 @@ print(len(x.parse("report.xml").findall("*/failure")))')" \
 		"$(report '[coverage["crashed"] + coverage["hung"]]')"
 }
 
-# gdb finds the program at the failed call, and then at its crash.
 repeats_under_gdb()
 {
 	local repeat
 
 	repeat=$(report '(b["repeat"] for b in bugs if "reg_mr" in b["id"])')
-	expect_status 66 bash -c "${repeat/--only/--gdb --only}" <<<$'continue\nprint mr'
-	expect_match "$(<out)" 'Stopped at the injected failure.* ibv_reg_mr.*Stopped at the crash.* post_write.*\(struct ibv_mr \*\) 0x0'
+	expect_status 66 bash -c "${repeat/--only/--gdb --only}" <<<'print mr'
+	expect_match "$(<out)" 'Stopped at the crash.* post_write.*\(struct ibv_mr \*\) 0x0'
 }
 
 needs_a_clean_run()
