@@ -8,6 +8,7 @@
 #include "admin/netlink.h"
 #include "admin/rxe_conflict.h"
 #include "mem/pager.h"
+#include "core/unchecked.h"
 #include "net/credit.h"
 #include "net/frag.h"
 #include "net/membership.h"
@@ -82,6 +83,7 @@ static int __init rxe_like_init(void)
 static void __exit rxe_like_exit(void)
 {
 	stop(ARRAY_SIZE(parts));
+	rl_unchecked_exit();
 }
 
 module_init(rxe_like_init);

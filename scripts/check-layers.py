@@ -13,11 +13,13 @@ from typing import Iterator
 TOP = Path(__file__).resolve().parent.parent
 MODULE = TOP / "rxe_like"
 MANUAL = TOP / "docs" / "architecture.md"
+CHECKER = TOP / "tools" / "checker"
+CHECKER_MANUAL = TOP / "docs" / "developing" / "checker.md"
 
 
-def rows(heading: str, column: int) -> dict[str, int]:
+def rows(heading: str, column: int, manual: Path = MANUAL) -> dict[str, int]:
     """Map each quoted name in a column of the table under the heading to its row."""
-    section = MANUAL.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = manual.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     cells = [line.split("|")[column] for line in section.splitlines() if line.startswith("|")]
     return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(\w+)/?`", cell)}
 
@@ -35,11 +37,23 @@ def findings(file: Path, folders: dict[str, int], layers: dict[str, int]) -> Ite
                 yield f"includes {other}/{name}.h, which is not in a lower layer"
 
 
+def checker_findings() -> Iterator[str]:
+    layers = rows("The parts", 2, CHECKER_MANUAL)
+    for file in sorted(CHECKER.glob("*.[ch]")):
+        if file.stem not in layers:
+            yield f"{file.relative_to(TOP)}: is missing from {CHECKER_MANUAL.name}"
+            continue
+        for name in re.findall(r'^#include "(\w+)\.h"', file.read_text(), re.M):
+            if name != file.stem and layers.get(name, len(layers) + 2) <= layers[file.stem]:
+                yield f"{file.relative_to(TOP)}: includes {name}.h, which is not in a lower layer"
+
+
 def main() -> int:
     folders, layers = rows("Folders", 1), rows("The transport's layers", 2)
     found = [f"{file.relative_to(TOP)}: {finding}"
              for file in sorted(MODULE.glob("*/*.[ch]"))
              for finding in findings(file, folders, layers)]
+    found += checker_findings()
     sys.stdout.writelines(f"{line}\n" for line in found)
     return 1 if found else 0
 

@@ -15,10 +15,11 @@ KERNEL_ONLY=BIT_MACRO,CAMELCASE,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYP
 KERNEL_ONLY+=,PREFER_FALLTHROUGH,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,USE_NEGATIVE_ERRNO
 # The macros of these files make tables, loops or definitions. checkpatch would have them behave
 # like functions.
-TABLES=(rxe_like/{admin/rules.c,core/{gather.[ch],limits.c,trace.h},queue/cqe.c,verbs/counters.c}
-	rxe_like/{compat.h,uapi/rxe_like_{abi,atomic,netlink,reason}.h,wire/{opcode,packet}.c})
+TABLES=(rxe_like/{admin/rules.c,core/{gather.[ch],limits.c,trace.h},verbs/counters.c}
+	rxe_like/queue/{cqe,wqe}.c
+	rxe_like/{compat.h,uapi/rxe_like_{abi,atomic,netlink,opcode,reason}.h,wire/{opcode,packet}.c})
 TOOL_TABLES=(tools/provider/{ah.c,entry.c,poll.c,private.[ch],report.h,faults/{calls,verbs}.c}
-	tools/checker/state.h)
+	tools/checker/{hold,object,ranges,request}.h tools/rxe-like/{check/kinds,util/vocabulary}.c)
 TABLE_MACROS=BRACKET_SPACE,COMPLEX_MACRO,MACRO_ARG_PRECEDENCE,MACRO_ARG_REUSE,MACRO_ARG_UNUSED
 TABLE_MACROS+=,MACRO_WITH_FLOW_CONTROL,MULTISTATEMENT_MACRO_USE_DO_WHILE,TRAILING_SEMICOLON
 build=$1

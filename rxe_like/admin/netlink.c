@@ -6,6 +6,7 @@
 #include "admin/device.h"
 #include "admin/netlink.h"
 #include "compat.h"
+#include "core/unchecked.h"
 #include "core/port.h"
 
 static const struct nla_policy policy[RXE_LIKE_A_MAX + 1] = {
@@ -247,6 +248,24 @@ static int rl_nl_dump(struct sk_buff *msg, struct netlink_callback *cb)
 	return err && err != -EMSGSIZE ? err : msg->len;
 }
 
+/* It concerns no one device, and shows a process only its own descendants. */
+static int rl_nl_dump_unchecked(struct sk_buff *msg, struct netlink_callback *cb)
+{
+	struct rl_dump dump = { .msg = msg, .cb = cb, .cursor = (u64 *)cb->ctx };
+	struct rl_subject subject = {};
+	int err = 0;
+
+	while (!err && *dump.cursor < RL_UNCHECKED_KEPT) {
+		if (rl_unchecked_get(*dump.cursor, &subject.owner)) {
+			err = rl_dump_begin(&dump) ?:
+			      rl_dump_end(&dump, rl_put_subject(msg, &subject));
+			rl_owner_put(&subject.owner);
+		}
+		*dump.cursor += !err;
+	}
+	return msg->len;
+}
+
 static const struct genl_small_ops ops[] = {
 	{ .cmd = RXE_LIKE_CMD_DEV_GET, .dumpit = rl_nl_dump },
 	{ .cmd = RXE_LIKE_CMD_DEV_SET, .doit = rl_nl_change },
@@ -258,6 +277,7 @@ static const struct genl_small_ops ops[] = {
 	{ .cmd = RXE_LIKE_CMD_WHY_GET, .dumpit = rl_nl_dump },
 	{ .cmd = RXE_LIKE_CMD_WATCH_START, .doit = rl_nl_change },
 	{ .cmd = RXE_LIKE_CMD_WATCH_GET, .dumpit = rl_nl_dump },
+	{ .cmd = RXE_LIKE_CMD_UNCHECKED_GET, .dumpit = rl_nl_dump_unchecked },
 };
 
 struct genl_family rl_family __ro_after_init = {

@@ -12,11 +12,12 @@
 #include "compat.h"
 #include "mem/atomic.h"
 #include "mem/dma.h"
+#include "mem/inspect.h"
 
 /* About as long as a NIC takes to read a word over PCIe and write it back. */
 #define LOOSE_WINDOW_US 2
 
-/* Also guards each region's count of races. A DMA lock is taken inside it. */
+/* A DMA lock is taken inside it. */
 static DEFINE_SPINLOCK(loose_lock);
 
 static u64 load_word(const void *addr, u32 width, u32 i)
@@ -72,11 +73,9 @@ static noinline void apply_loosely(struct rl_mr *mr, void *addr, const struct rl
 	spin_lock(lock);
 	raced = overwrite(addr, rl_packet_width(pkt), change);
 	spin_unlock(lock);
-	if (raced >= 0) {
-		mr->races++;
-		mr->race_addr = pkt->va + raced;
-	}
 	spin_unlock(&loose_lock);
+	if (raced >= 0)
+		rl_mr_count_race(mr, RXE_LIKE_RACE_ATOMIC, pkt->va + raced);
 }
 
 /**
@@ -106,16 +105,4 @@ void rl_apply_atomic(struct rl_mr *mr, void *addr, const struct rl_packet *pkt,
 	if (width > sizeof(u64))
 		overwrite(addr, width, change);
 	spin_unlock(lock);
-}
-
-/* Returns how many changes the loose atomics on @mr have undone. */
-u32 rl_atomic_races(const struct rl_mr *mr, u64 *last_iova)
-{
-	u32 races;
-
-	spin_lock_bh(&loose_lock);
-	races = mr->races;
-	*last_iova = mr->race_addr;
-	spin_unlock_bh(&loose_lock);
-	return races;
 }

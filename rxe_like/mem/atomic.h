@@ -8,6 +8,5 @@
 
 void rl_apply_atomic(struct rl_mr *mr, void *addr, const struct rl_packet *pkt,
 		     struct rl_change *change);
-u32 rl_atomic_races(const struct rl_mr *mr, u64 *last_iova);
 
 #endif /* RL_MEM_ATOMIC_H */

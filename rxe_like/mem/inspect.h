@@ -1,12 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Looking at a region on behalf of "rxe-like check". */
+/* Looking at regions on behalf of "rxe-like check". */
 #ifndef RL_MEM_INSPECT_H
 #define RL_MEM_INSPECT_H
+
+#include <rdma/rdma_user_rxe.h>
 
 #include "mem/region.h"
 #include "uapi/rxe_like_check.h"
 
+/* How many regions are loosened. */
+extern atomic_t rl_loose_regions;
+
+static inline bool rl_loose_regions_exist(void)
+{
+	return unlikely(atomic_read(&rl_loose_regions));
+}
+
+u64 rl_sum(u64 sum, const u8 *data, u32 len);
+
+static inline u32 rl_sum_fold(u64 sum)
+{
+	return upper_32_bits(sum) ^ lower_32_bits(sum);
+}
+
 int rl_mr_inspect(struct rl_mr *mr, const struct rxe_like_inspect *ask,
 		  struct rxe_like_inspection *answer);
+int rl_inspect_slot(const struct rl_key_user *user, struct rxe_send_wqe *slot, u32 max_sge,
+		    bool is_new);
+void rl_mr_count_race(const struct rl_mr *mr, enum rxe_like_race race, u64 iova);
+void rl_mr_drop_tallies(struct rl_mr *mr);
 
 #endif

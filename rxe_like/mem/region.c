@@ -4,6 +4,7 @@
 
 #include "compat.h"
 #include "mem/dmabuf.h"
+#include "mem/inspect.h"
 #include "mem/odp.h"
 #include "mem/pin.h"
 #include "mem/region.h"
@@ -40,6 +41,7 @@ static void mr_free(struct rl_mr *mr)
 		kvfree(mr->pages);
 	}
 	rl_owner_put(&mr->key.owner);
+	rl_mr_drop_tallies(mr);
 	kfree_rcu(mr, rcu);
 }
 

@@ -42,9 +42,9 @@ struct rl_mr {
 	u32 staged_page_size;
 
 	/* These belong to inspect.c. */
-	bool is_loose;
-	u32 races;
-	u64 race_addr;
+	struct rxe_like_tally *tallies;	/* if it is loosened */
+	bool is_loose;			/* its atomics exclude only each other */
+	bool is_relaxed;
 };
 
 /* What a key is to grant: the arguments of a registration or a bind. */

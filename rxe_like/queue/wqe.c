@@ -4,6 +4,7 @@
 
 #include "compat.h"
 #include "queue/wqe.h"
+#include "uapi/rxe_like_opcode.h"
 
 /* Returns the total length. The total that the slot claims is not trusted. */
 static u64 copy_sges(struct rxe_sge *to, const struct rxe_sge *from, u32 count)
@@ -199,47 +200,32 @@ static bool parse_invalidate(struct rl_wqe *wqe, const struct rxe_send_wqe *slot
 			   [RL_ONLY] = RL_##op##_ONLY##__VA_ARGS__ }
 #define PACKET(opcode)	 { [RL_ONLY] = RL_##opcode }
 
-#define WR(parser, op, wr_flags, types, count, cqe, ...)				\
-	{ .parse = parse_##parser, .kind = RXE_LIKE_OP_##op, .flags = wr_flags,		\
+#define WR(op, parser, wr_flags, types, count, cqe, ...) [IB_WR_##op] =			\
+	{ .parse = parse_##parser, .kind = RXE_LIKE_WR_KIND(IB_WR_##op), .flags = wr_flags,	\
 	  .qp_types = types, .counter = RL_CNT_##count,					\
 	  .cqe_opcode = RXE_LIKE_CQE_##cqe, .bth_opcode = __VA_ARGS__ }
 
 /* An opcode without a row suits no QP type, and so is invalid. */
 static const struct rl_wr_type wr_types[] = {
-	[IB_WR_SEND] =
-		WR(send, SEND, SENDS, ANY, OUT_SENDS, SEND, MESSAGE(SEND)),
-	[IB_WR_SEND_WITH_IMM] =
-		WR(send, SEND, SENDS, ANY, OUT_SENDS, SEND_IMM, MESSAGE(SEND, _IMM)),
-	[IB_WR_SEND_WITH_INV] =
-		WR(send_inv, SEND, SENDS, RC, OUT_SENDS, SEND_INV, MESSAGE(SEND, _INV)),
-	[IB_WR_RDMA_WRITE] =
-		WR(write, WRITE, RL_WR_SEGMENTED, CONNECTED, OUT_WRITES, WRITE, MESSAGE(WRITE)),
-	[IB_WR_RDMA_WRITE_WITH_IMM] =
-		WR(write, WRITE, SENDS, CONNECTED, OUT_WRITES, WRITE_IMM, MESSAGE(WRITE, _IMM)),
-	[IB_WR_RDMA_READ] =
-		WR(read, READ, FETCHES | RL_WR_SEGMENTED, RC, OUT_READS, READ,
-		   PACKET(READ_REQUEST)),
-	[IB_WR_ATOMIC_CMP_AND_SWP] =
-		WR(atomic, ATOMIC, FETCHES, RC, NONE, CMP_SWP, PACKET(CMP_SWP)),
-	[IB_WR_ATOMIC_FETCH_AND_ADD] =
-		WR(atomic, ATOMIC, FETCHES, RC, NONE, FETCH_ADD, PACKET(FETCH_ADD)),
-	[IB_WR_MASKED_ATOMIC_CMP_AND_SWP] =
-		WR(masked, ATOMIC, FETCHES, RC, TX_MASKED_CMP_SWP, MASKED_CMP_SWP,
-		   PACKET(MASKED_CMP_SWP)),
-	[IB_WR_MASKED_ATOMIC_FETCH_AND_ADD] =
-		WR(masked, ATOMIC, FETCHES, RC, TX_MASKED_FETCH_ADD, MASKED_FETCH_ADD,
-		   PACKET(MASKED_FETCH_ADD)),
-	[IB_WR_FLUSH] =
-		WR(flush, FLUSH, RL_WR_NEEDS_RESPONSE, RC, NONE, FLUSH, PACKET(FLUSH)),
-	[IB_WR_ATOMIC_WRITE] =
-		WR(atomic_write, ATOMIC_WRITE, RL_WR_NEEDS_RESPONSE, RC, NONE, ATOMIC_WRITE,
-		   PACKET(ATOMIC_WRITE)),
-	[IB_WR_LOCAL_INV] =
-		WR(invalidate, LOCAL, RL_WR_LOCAL, CONNECTED, NONE, LOCAL_INV, {}),
-	[IB_WR_BIND_MW] =
-		WR(bind, LOCAL, RL_WR_LOCAL, CONNECTED, NONE, BIND_MW, {}),
-	[IB_WR_REG_MR] =
-		WR(bind, LOCAL, RL_WR_LOCAL | RL_WR_KERNEL_ONLY, CONNECTED, NONE, FAST_REG, {}),
+	WR(SEND, send, SENDS, ANY, OUT_SENDS, SEND, MESSAGE(SEND)),
+	WR(SEND_WITH_IMM, send, SENDS, ANY, OUT_SENDS, SEND_IMM, MESSAGE(SEND, _IMM)),
+	WR(SEND_WITH_INV, send_inv, SENDS, RC, OUT_SENDS, SEND_INV, MESSAGE(SEND, _INV)),
+	WR(RDMA_WRITE, write, RL_WR_SEGMENTED, CONNECTED, OUT_WRITES, WRITE, MESSAGE(WRITE)),
+	WR(RDMA_WRITE_WITH_IMM, write, SENDS, CONNECTED, OUT_WRITES, WRITE_IMM,
+	   MESSAGE(WRITE, _IMM)),
+	WR(RDMA_READ, read, FETCHES | RL_WR_SEGMENTED, RC, OUT_READS, READ, PACKET(READ_REQUEST)),
+	WR(ATOMIC_CMP_AND_SWP, atomic, FETCHES, RC, NONE, CMP_SWP, PACKET(CMP_SWP)),
+	WR(ATOMIC_FETCH_AND_ADD, atomic, FETCHES, RC, NONE, FETCH_ADD, PACKET(FETCH_ADD)),
+	WR(MASKED_ATOMIC_CMP_AND_SWP, masked, FETCHES, RC, TX_MASKED_CMP_SWP,
+	   MASKED_CMP_SWP, PACKET(MASKED_CMP_SWP)),
+	WR(MASKED_ATOMIC_FETCH_AND_ADD, masked, FETCHES, RC, TX_MASKED_FETCH_ADD,
+	   MASKED_FETCH_ADD, PACKET(MASKED_FETCH_ADD)),
+	WR(FLUSH, flush, RL_WR_NEEDS_RESPONSE, RC, NONE, FLUSH, PACKET(FLUSH)),
+	WR(ATOMIC_WRITE, atomic_write, RL_WR_NEEDS_RESPONSE, RC, NONE, ATOMIC_WRITE,
+	   PACKET(ATOMIC_WRITE)),
+	WR(LOCAL_INV, invalidate, RL_WR_LOCAL, CONNECTED, NONE, LOCAL_INV, {}),
+	WR(BIND_MW, bind, RL_WR_LOCAL, CONNECTED, NONE, BIND_MW, {}),
+	WR(REG_MR, bind, RL_WR_LOCAL | RL_WR_KERNEL_ONLY, CONNECTED, NONE, FAST_REG, {}),
 };
 
 static const struct rl_wr_type invalid_type;

@@ -52,6 +52,7 @@ struct rl_wqe_rules {
 struct rl_wqe {
 	struct list_head link;
 	const struct rl_wr_type *type;	/* never NULL, even if the request is invalid */
+	struct rxe_like_hold *hold;	/* in its slot, until its source has been compared */
 	u64 wr_id;
 	u64 remote_addr;
 	u32 rkey;

@@ -9,6 +9,7 @@
 #include "transport/execute.h"
 #include "transport/inject.h"
 #include "transport/refuse.h"
+#include "transport/reorder.h"
 #include "transport/turn.h"
 #include "transport/watched.h"
 #include "wire/psn.h"
@@ -227,6 +228,7 @@ static int execute_write(struct rl_qp *qp, struct rl_rx *rx)
 	unsigned int flags = rl_packet_op(pkt)->flags;
 	u64 end = (u64)resp->offset + pkt->payload_len;
 	struct rl_cursor to __uninitialized;
+	u32 late;
 	int err;
 
 	if (flags & RL_FIRST)
@@ -239,10 +241,11 @@ static int execute_write(struct rl_qp *qp, struct rl_rx *rx)
 
 	rl_cursor_open(&to, &qp->keys, rx->paging, &resp->write, resp->offset,
 		       IB_ACCESS_REMOTE_WRITE);
-	if (rl_watches_exist())
+	late = rl_loose_regions_exist() ? rl_reorder_write(qp, pkt, &to, rx->payload) : 0;
+	if (rl_watches_exist() && !late)
 		err = rl_watched_write(qp, pkt, &to, rx->payload);
 	else
-		err = rl_copy(&to, rx->payload, pkt->payload_len);
+		err = rl_copy(&to, rx->payload, pkt->payload_len - late);
 	rl_cursor_close(&to);
 	if (unlikely(err))
 		return to.err == -EACCES ? refuse_request(qp, rx, &to.why) : err;
@@ -292,6 +295,7 @@ static int check_remote_range(struct rl_qp *qp, const struct rl_rx *rx, u32 leng
 static int execute_read(struct rl_qp *qp, struct rl_rx *rx)
 {
 	u32 length = rx->pkt->dma_len;
+	struct rl_resource *resource;
 	int err;
 
 	if (unlikely(length > SZ_2G))
@@ -299,7 +303,9 @@ static int execute_read(struct rl_qp *qp, struct rl_rx *rx)
 	err = length ? check_remote_range(qp, rx, length, IB_ACCESS_REMOTE_READ) : 0;
 	if (err)
 		return err;
-	owe_response(qp, rx->pkt, length);
+	resource = owe_response(qp, rx->pkt, length);
+	if (rl_loose_regions_exist())
+		rl_reorder_read(qp, resource);
 	rl_count(qp->stats, RL_CNT_IN_READS);
 	return 0;
 }
@@ -430,5 +436,7 @@ int rl_execute(struct rl_qp *qp, struct rl_rx *rx)
 						      qp->resp.num_resources));
 	if (op->flags & RL_FIRST)
 		qp->resp.offset = 0;
+	if (unlikely(qp->resp.paused_until) && op->kind != RXE_LIKE_OP_WRITE)
+		rl_reorder_settle(qp);
 	return executor->execute(qp, rx);
 }

@@ -7,6 +7,7 @@
 #include "core/trace.h"
 #include "transport/complete.h"
 #include "transport/fetch.h"
+#include "transport/hold.h"
 #include "transport/inject.h"
 #include "wire/psn.h"
 
@@ -69,13 +70,15 @@ static void note_empty_request(struct rl_qp *qp, const struct rl_wqe *wqe)
  *
  * Context: the QP's lock.
  * Return: RL_STOP_NONE if there is a copy. RL_STOP_PEER if nothing more is posted, or may be
- * fetched yet. Otherwise RL_STOP_MEMORY.
+ * fetched yet. Otherwise RL_STOP_HELD or RL_STOP_MEMORY.
  */
 enum rl_stop rl_fetch(struct rl_qp *qp, struct rl_wqe **result)
 {
 	const struct rl_wqe_rules *rules = &qp->sq.rules;
 	struct rl_requester *req = &qp->req;
 	struct rl_ring *ring = &qp->sq.ring;
+	struct rxe_like_hold *hold = NULL;
+	struct rxe_send_wqe *slot;
 	struct rl_wqe *wqe;
 
 	lockdep_assert_held(&qp->lock);
@@ -88,13 +91,22 @@ enum rl_stop rl_fetch(struct rl_qp *qp, struct rl_wqe **result)
 			return RL_STOP_PEER;
 		req->last_fails_late = false;
 	}
+	slot = rl_ring_slot(ring, ring->consumer + req->fetched);
+	if (unlikely(READ_ONCE(qp->sq.has_holds))) {
+		hold = RXE_LIKE_HOLD_OF(slot);
+		if (rl_hold_lasts(qp, hold))
+			return RL_STOP_HELD;
+	}
 	wqe = req->spare ?: kmalloc(sizeof(*wqe) + rl_wqe_room(rules->max_sge, rules->max_inline),
 				    GFP_ATOMIC | __GFP_NOWARN);
 	req->spare = NULL;
 	if (unlikely(!wqe))
 		return RL_STOP_MEMORY;
 
-	copy_and_check(qp, wqe, rl_ring_slot(ring, ring->consumer + req->fetched));
+	copy_and_check(qp, wqe, slot);
+	wqe->hold = NULL;
+	if (unlikely(hold) && wqe->num_sge && READ_ONCE(hold->flags) & RXE_LIKE_HOLD_SUM)
+		wqe->hold = hold;
 	if (unlikely(!wqe->length && qp->sq.watch_for_empty))
 		note_empty_request(qp, wqe);
 	trace_rxe_like_post(&qp->dev->ibdev, qp->qpn, wqe->wr_id, wqe->opcode, wqe->length);

@@ -88,6 +88,7 @@ static void reset_responder(struct rl_qp *qp)
 	if (qp->sq.status && qp->resp.receiver && qp->resp.receiver->srq)
 		WRITE_ONCE(qp->sq.status->abandoned, qp->resp.recv->wqe_offset + 1);
 	kfree(qp->resp.resources);
+	kfree(qp->resp.reorder);
 	qp->resp = (struct rl_responder){ .recv = qp->resp.recv };
 	rl_ring_discard(&qp->rq.ring);
 	drop_parked_packets(qp);

@@ -32,6 +32,7 @@ struct rl_sq {
 	const struct ib_ucontext *ibuc;		/* may ring its doorbell */
 	struct rxe_like_qp_status *status;	/* NULL unless the program has our own provider */
 	bool watch_for_empty;	/* the stock provider has yet to post an empty message */
+	bool has_holds;		/* "rxe-like check" has held a request: see hold.c */
 	bool signal_all;
 	u32 done;		/* requests finished since the last reset */
 };

@@ -61,6 +61,11 @@ struct rl_requester {
 	bool announce_drained;	/* the consumer has asked for IB_EVENT_SQ_DRAINED */
 	bool last_fails_late;	/* the request that was fetched last has a late_status */
 	struct rl_retry retry;
+
+	/* These belong to hold.c. */
+	u64 held_until;
+	u64 sum;		/* of the source of the request that is to start next */
+	u32 summed;		/* how many of its bytes that covers */
 };
 
 static inline struct rl_wqe *rl_wqe_oldest(struct rl_requester *req)

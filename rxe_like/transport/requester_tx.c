@@ -7,6 +7,7 @@
 #include "transport/ah.h"
 #include "transport/complete.h"
 #include "transport/emit.h"
+#include "transport/hold.h"
 #include "transport/requester_tx.h"
 #include "wire/psn.h"
 
@@ -264,6 +265,8 @@ static enum rl_stop send_wqe(struct rl_burst *burst, struct rl_qp *qp, struct rl
 	if (unlikely(wqe->status))
 		return RL_STOP_FAILED;
 	stop = wqe->started ? RL_STOP_NONE : check_start(qp, wqe);
+	if (unlikely(wqe->hold) && !stop)
+		stop = rl_hold_compare(burst, qp, wqe);
 	if (!stop && wqe->type->flags & RL_WR_LOCAL) {
 		rl_burst_spend(burst, 0);
 		return rl_burst_spent(burst) ? RL_STOP_BUDGET : run_local(qp, wqe);

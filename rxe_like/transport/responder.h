@@ -85,6 +85,10 @@ struct rl_responder {
 	bool rnr_sent;		/* that NAK was an RNR NAK */
 	bool established;	/* IB_EVENT_COMM_EST has been raised */
 	struct rl_pending_error error;
+
+	/* These belong to reorder.c. */
+	struct rl_reorder *reorder;	/* NULL until it first pauses */
+	u64 paused_until;		/* or 0 */
 };
 
 static inline struct rl_resource *rl_resource_at(const struct rl_responder *resp, u32 index)

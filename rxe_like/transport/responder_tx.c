@@ -6,6 +6,7 @@
 #include "compat.h"
 #include "transport/emit.h"
 #include "transport/refuse.h"
+#include "transport/reorder.h"
 #include "transport/responder_tx.h"
 #include "transport/xrc.h"
 #include "wire/psn.h"
@@ -39,7 +40,8 @@ static enum rl_stop send_response_packet(struct rl_burst *burst, struct rl_qp *q
 {
 	struct rxe_sge source = { resource->va, resource->length, resource->rkey };
 	u32 index = rl_psn_count(resource->length, qp->attr.mtu_shift) - resource->unsent;
-	u32 span = resource->responded ? 1 : rl_emit_span(burst, qp, resource->unsent);
+	const struct rl_early_read *early = qp->resp.reorder ? rl_reorder_find(qp, resource) : NULL;
+	u32 span = resource->responded || early ? 1 : rl_emit_span(burst, qp, resource->unsent);
 	u32 position = (index ? 0 : RL_FIRST) | (resource->unsent == span ? RL_LAST : 0);
 	u32 offset = index << qp->attr.mtu_shift;
 	struct rl_cursor payload __uninitialized;
@@ -67,6 +69,9 @@ static enum rl_stop send_response_packet(struct rl_burst *burst, struct rl_qp *q
 		payload.line->next = NULL;
 	if (qp->is.xrc && pkt.payload_len && !rl_xrc_select(qp, resource->srqn, &payload.why))
 		stop = RL_STOP_FAILED;
+	else if (unlikely(early) &&
+		 rl_reorder_payload(qp, early, &payload, offset, pkt.payload_len))
+		stop = payload.err == -EACCES ? RL_STOP_FAILED : rl_stop_for(payload.err);
 	else
 		stop = rl_emit(burst, qp, &pkt, &payload);
 	if (likely(!stop))
@@ -147,6 +152,8 @@ enum rl_stop rl_responder_send(struct rl_burst *burst, struct rl_qp *qp)
 		send_cnp(burst, qp);
 	if (unlikely(qp->state == IB_QPS_ERR))
 		return RL_STOP_NONE;
+	if (unlikely(qp->resp.paused_until) && rl_reorder_pauses(qp))
+		return RL_STOP_PAUSED;
 	stop = send_responses(burst, qp);
 	return !stop && qp->resp.ack_due ? send_ack(burst, qp) : stop;
 }

@@ -50,6 +50,8 @@ static const struct resumption {
 	[RL_STOP_MEMORY]	= { RL_AT_DEADLINE, RL_DEADLINE_BACKOFF, SHORT_BACKOFF_NS },
 	[RL_STOP_BUSY]		= { RL_AT_DEADLINE, RL_DEADLINE_BACKOFF, SHORT_BACKOFF_NS },
 	[RL_STOP_QDISC]		= { RL_AT_DEADLINE, RL_DEADLINE_BACKOFF, LONG_BACKOFF_NS },
+	[RL_STOP_HELD]		= { RL_AT_DEADLINE, RL_DEADLINE_HOLD },
+	[RL_STOP_PAUSED]	= { RL_AT_DEADLINE, RL_DEADLINE_PAUSE },
 };
 
 /* Queues the QP's worker, on the CPU that its packets are leaving from. Any context will do. */
@@ -187,6 +189,20 @@ enum rl_when rl_schedule_burst(struct rl_qp *qp, enum rl_trigger trigger)
 	return when;
 }
 
+static u64 resumption_time(const struct rl_qp *qp, const struct resumption *next)
+{
+	switch (next->deadline) {
+	case RL_DEADLINE_RATE:
+		return qp->congestion.next_send;
+	case RL_DEADLINE_HOLD:
+		return qp->req.held_until;
+	case RL_DEADLINE_PAUSE:
+		return qp->resp.paused_until;
+	default:
+		return ktime_get_ns() + next->backoff_ns;
+	}
+}
+
 static void schedule_resumption(struct rl_qp *qp, enum rl_stop stop)
 {
 	const struct resumption *next = &resumptions[stop];
@@ -198,10 +214,8 @@ static void schedule_resumption(struct rl_qp *qp, enum rl_stop stop)
 
 	if (when == RL_IN_WORKER)
 		rl_schedule_worker(qp);
-	else if (when == RL_AT_DEADLINE && next->deadline == RL_DEADLINE_RATE)
-		set_deadline(&qp->schedule, next->deadline, qp->congestion.next_send);
 	else if (when == RL_AT_DEADLINE)
-		set_deadline(&qp->schedule, next->deadline, ktime_get_ns() + next->backoff_ns);
+		set_deadline(&qp->schedule, next->deadline, resumption_time(qp, next));
 }
 
 /* Starts the timer, unless it already runs until the earliest deadline or sooner. */

@@ -21,6 +21,8 @@ enum rl_stop {
 	RL_STOP_MEMORY,		/* an allocation failed */
 	RL_STOP_BUSY,		/* a key or a page table is in use, or a local peer has a backlog */
 	RL_STOP_QDISC,		/* the netdev's queue is full */
+	RL_STOP_HELD,		/* "rxe-like check" holds the next request */
+	RL_STOP_PAUSED,		/* the responder reorders accesses to a loosened region */
 	RL_NUM_STOPS
 };
 
@@ -29,6 +31,8 @@ enum rl_deadline {
 	RL_DEADLINE_BACKOFF,	/* try again after a shortage whose end nothing announces */
 	RL_DEADLINE_RATE,	/* the rate limit allows the next packet */
 	RL_DEADLINE_MODERATION,	/* doorbells have gathered for long enough */
+	RL_DEADLINE_HOLD,	/* a held request is overdue */
+	RL_DEADLINE_PAUSE,	/* the responder's pause ends */
 	RL_NUM_DEADLINES
 };
 

@@ -223,7 +223,7 @@ struct rxe_like_cq_db {
 /* The driver data of opening a device. The stock provider passes none. */
 struct rxe_like_context_cmd {
 	__u32 abi;
-	__u32 reserved;
+	__u32 is_checked;		/* 1 under "rxe-like check", and otherwise 0 */
 };
 
 struct rxe_like_context_resp {

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+#include "rxe_like_atomic.h"
+
 /* The checker gives programs lkeys from this range, so the device issues no key in it. */
 #define RXE_LIKE_CHECK_LKEY		0xcec00000
 #define RXE_LIKE_CHECK_LKEY_MASK	0xfff00000
@@ -14,45 +16,95 @@ static inline int rxe_like_is_check_lkey(__u32 key)
 	return (key & RXE_LIKE_CHECK_LKEY_MASK) == RXE_LIKE_CHECK_LKEY;
 }
 
-/* Methods of UVERBS_OBJECT_MR. */
-enum rxe_like_region_methods {
-	RXE_LIKE_METHOD_INSPECT = 0x1000,
+enum rxe_like_check_methods {
+	RXE_LIKE_METHOD_INSPECT = 0x1000,	/* of UVERBS_OBJECT_MR */
+	RXE_LIKE_METHOD_HOLD = 0x1000,		/* of UVERBS_OBJECT_QP */
 };
 
-enum rxe_like_inspect_attrs {
-	RXE_LIKE_INSPECT_ATTR_MR = 0x1000,
-	RXE_LIKE_INSPECT_ATTR_IN,	/* struct rxe_like_inspect */
-	RXE_LIKE_INSPECT_ATTR_OUT,	/* struct rxe_like_inspection */
+enum rxe_like_check_attrs {
+	RXE_LIKE_CHECK_ATTR_HANDLE = 0x1000,
+	RXE_LIKE_CHECK_ATTR_IN,		/* struct rxe_like_inspect or struct rxe_like_hold_cmd */
+	RXE_LIKE_CHECK_ATTR_OUT,	/* struct rxe_like_inspection */
+};
+
+/* How a region's pages compare with those that the caller has at their address. Worst last. */
+enum rxe_like_pages {
+	RXE_LIKE_PAGES_FRESH,		/* the same; or the region's memory has no address */
+	RXE_LIKE_PAGES_COPIED,		/* another process pinned them; the bytes are the same */
+	RXE_LIKE_PAGES_FOREIGN,		/* another process pinned them, and the bytes differ */
+	RXE_LIKE_PAGES_UNKNOWN,
+	RXE_LIKE_PAGES_ABSENT,		/* the caller can read nothing there */
+	RXE_LIKE_PAGES_REPLACED,
+};
+
+/* What the device does to a loosened region that it otherwise never does. */
+enum rxe_like_race {
+	RXE_LIKE_RACE_ATOMIC,		/* an atomic undid a change to its target */
+	RXE_LIKE_RACE_LINES,		/* a read returned lines from before and after a change */
+	RXE_LIKE_RACE_READS,		/* a read returned older bytes than the read before it */
+	RXE_LIKE_RACE_WRITES,		/* later bytes were placed before a write's first line */
+	RXE_LIKE_RACES
+};
+
+struct rxe_like_tally {
+	__aligned_u64 count;
+	__aligned_u64 addr;		/* of the last */
 };
 
 enum rxe_like_inspect_flags {
-	RXE_LIKE_INSPECT_SUM	= 1 << 0,	/* also read the bytes */
-	/* If the device reports IBV_ATOMIC_HCA, let the region's atomics race with the CPUs. */
-	RXE_LIKE_INSPECT_LOOSEN	= 1 << 1,
+	RXE_LIKE_INSPECT_READ		= 1 << 0,	/* return the first bytes */
+	/*
+	 * Fetch the lines of reads out of order. If the device reports IBV_ATOMIC_HCA, also let
+	 * atomics race with the CPUs.
+	 */
+	RXE_LIKE_INSPECT_LOOSEN		= 1 << 1,
+	RXE_LIKE_INSPECT_RELAXED	= 1 << 2,	/* with that: place writes out of order */
 };
 
 struct rxe_like_inspect {
 	__aligned_u64 addr;		/* as in an SGE */
 	__u32 length;
 	__u32 flags;
-};
-
-/* How the region's pages compare with those that the caller has at their address. */
-enum rxe_like_pages {
-	RXE_LIKE_PAGES_UNKNOWN,
-	RXE_LIKE_PAGES_FRESH,		/* the same; or the region's memory has no address */
-	RXE_LIKE_PAGES_REPLACED,
-	RXE_LIKE_PAGES_ABSENT,		/* the caller can read nothing there */
-	RXE_LIKE_PAGES_FOREIGN,		/* another process pinned them, and they differ */
+	/* For loosening: a tally for each race, aligned to their total size. It stays pinned. */
+	__aligned_u64 tallies;
 };
 
 struct rxe_like_inspection {
-	__aligned_u64 first_word;
-	__aligned_u64 race_addr;	/* of the last race */
-	__u32 state;			/* enum rxe_like_pages */
+	__aligned_u64 first_words[RXE_LIKE_MAX_WORDS];
+	__u32 pages;			/* enum rxe_like_pages */
+	__u32 reserved;
+};
+
+enum rxe_like_hold_state {
+	RXE_LIKE_RELEASED,
+	RXE_LIKE_HELD,			/* the device does not start it before its deadline */
+	RXE_LIKE_OVERDUE,		/* the deadline has released it */
+};
+
+enum rxe_like_hold_flags {
+	RXE_LIKE_HOLD_PAGES	= 1 << 0,	/* compare the pages of its SGEs */
+	RXE_LIKE_HOLD_SUM	= 1 << 1,	/* and their bytes when it is posted and starts */
+};
+
+/* The part of a send queue's slot that the checker and the device share. */
+struct rxe_like_hold {
+	__aligned_u64 deadline;		/* the device's clock, in ns; the checker may add to it */
 	__u32 sum;
-	__u32 races;			/* changes to a word that a loose atomic has undone */
-	__u32 is_loose;
+	__u8 state;			/* enum rxe_like_hold_state */
+	__u8 flags;			/* the device clears those that it cannot serve */
+	__u8 pages;			/* enum rxe_like_pages, as last seen */
+	__u8 has_changed;		/* the sum was another when the request started */
+};
+
+/* It takes the place of four members of struct rxe_send_wqe that no provider uses. */
+#define RXE_LIKE_HOLD_OF(slot) ((struct rxe_like_hold *)&(slot)->mask)
+
+/* Inspects slots that the checker has published as held, and rings the doorbell. */
+struct rxe_like_hold_cmd {
+	__u32 first;
+	__u32 count;
+	__u32 delay_ns;			/* until their deadline; 0 releases them */
+	__u32 reserved;
 };
 
 #endif

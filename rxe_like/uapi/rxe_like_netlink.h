@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The generic netlink family. Every request but a DEV_GET dump names a device
- * with RXE_LIKE_A_DEV; refusals come with an extended ACK. Changes need
+ * The generic netlink family. Every request but DEV_GET and UNCHECKED_GET names a
+ * device with RXE_LIKE_A_DEV; refusals come with an extended ACK. Changes need
  * CAP_NET_ADMIN over the namespace of the device's netdev. Without it, dumps
  * leave out other users' QPs and records. A watch covers other users' memory
  * only if its sender has CAP_SYS_PTRACE as well.
@@ -30,6 +30,7 @@ enum rxe_like_cmd {
 	RXE_LIKE_CMD_WHY_GET,		/* dump, oldest first: the records after SEQ */
 	RXE_LIKE_CMD_WATCH_START,	/* one for each socket, until that is closed */
 	RXE_LIKE_CMD_WATCH_GET,		/* dump: takes the accesses that the socket's watch has */
+	RXE_LIKE_CMD_UNCHECKED_GET,	/* dump: a subreaper's unchecked descendants */
 };
 
 enum rxe_like_attr {

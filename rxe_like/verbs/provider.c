@@ -12,6 +12,7 @@
 #include <rdma/uverbs_named_ioctl.h>
 
 #include "compat.h"
+#include "core/unchecked.h"
 #include "transport/engine.h"
 #include "verbs/verbs.h"
 
@@ -55,17 +56,19 @@ rl_err_t rl_provider_open(struct ib_ucontext *ibuc, struct ib_udata *udata)
 	struct rxe_like_context_resp resp = context_resp;
 	struct rl_ucontext *uc = to_rl_ucontext(ibuc);
 	struct rl_dev *dev = to_rl_dev(ibuc->device);
-	struct rxe_like_context_cmd cmd;
+	struct rxe_like_context_cmd cmd = {};
 
 	ratelimit_state_init(&uc->reports, REPORT_INTERVAL, REPORT_BURST);
 	/* This keeps the count of dropped reports out of the kernel's log. */
 	ratelimit_set_flags(&uc->reports, RATELIMIT_MSG_ON_RELEASE);
+	if (udata->inlen &&
+	    (udata->inlen < sizeof(cmd) || ib_copy_from_udata(&cmd, udata, sizeof(cmd)) ||
+	     cmd.abi != RXE_LIKE_PROVIDER_ABI || cmd.is_checked > 1))
+		return rl_verb_fail(dev, -EINVAL, PROVIDER_ABI, sizeof(cmd), udata->inlen, EINVAL);
+	if (!cmd.is_checked)
+		rl_unchecked_add();
 	if (!udata->inlen)
 		return 0;
-
-	if (udata->inlen < sizeof(cmd) || ib_copy_from_udata(&cmd, udata, sizeof(cmd)) ||
-	    cmd.abi != RXE_LIKE_PROVIDER_ABI || cmd.reserved)
-		return rl_verb_fail(dev, -EINVAL, PROVIDER_ABI, sizeof(cmd), udata->inlen, EINVAL);
 	uc->own_provider = true;
 	return rl_respond_to_user(dev, udata, &resp, sizeof(resp));
 }

@@ -1,111 +1,238 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Requests that use the same bytes, with nothing to order them. */
-#include "state.h"
+#include "hazard.h"
+#include "sanitizer.h"
 
-static bool is_fenced_from(const struct request *request, const struct request *fetch)
+/* Programs flush by reading a word into one place, and never look at it. */
+#define MAX_DUMMY_READ	8
+#define OFFSET_BITS	43
+
+/* Where unfinished reads and atomics land, where unpolled messages have, and what reads fetch. */
+static struct range *results, *messages, *remote_reads;
+
+static struct request *target_owner(struct range *range)
 {
-	return request->queue == fetch->queue && request->queue->last_fence > fetch->work.serial;
+	return container_of(range, struct buffer, target)->request;
+}
+
+/* Two regions may cover the same memory, so this is its address. Other memory is given one. */
+static uint64_t start_of(const struct buffer *buffer)
+{
+	const struct region *region = buffer->region;
+
+	if (region->extent.is_mapped)
+		return (uintptr_t)buffer->host + buffer->from;
+	return 1ULL << 63 | (uint64_t)(region->lkey % CHECK_MAX_LKEYS) << OFFSET_BITS |
+	       (buffer->addr + buffer->from) % (1ULL << OFFSET_BITS);
+}
+
+static uint32_t length_of(const struct buffer *buffer)
+{
+	return buffer->region->extent.is_null || buffer->to < buffer->from ? 0 :
+	       buffer->to - buffer->from;
+}
+
+static void add_targets(struct range **set, struct request *request)
+{
+	for_each_buffer(buffer, request)
+		if (length_of(buffer))
+			range_insert(set, &buffer->target, start_of(buffer), length_of(buffer));
+}
+
+/* A region on demand may cover addresses that a sanitizer has no shadow for. */
+static void set_poison(struct request *request, bool is_poisoned)
+{
+	if (request->is_poisoned == is_poisoned)
+		return;
+	request->is_poisoned = is_poisoned;
+	for_each_buffer(buffer, request) {
+		const struct extent *extent = &buffer->region->extent;
+
+		if (!extent->is_mapped || extent->length == SIZE_MAX)
+			continue;
+		if (is_poisoned)
+			buffer->poison = sanitizer_poison(buffer->host, buffer->length);
+		else
+			sanitizer_unpoison(buffer->host, buffer->length, buffer->poison);
+	}
+}
+
+/* The peer's answer to a fenced request proves that the reads before it are done. */
+static void unpoison_before(struct request *fenced)
+{
+	struct request *earlier;
+
+	TAILQ_FOREACH_REVERSE(earlier, &fenced->queue->requests, requests, in_queue) {
+		set_poison(earlier, false);
+		if (earlier->work.serial == fenced->queue->last_fence)
+			break;
+	}
+}
+
+static bool lacks_fence(const struct request *request, const struct request *fetch)
+{
+	return request_is_unstarted(fetch) &&
+	       (request->queue != fetch->queue || request->queue->last_fence <= fetch->work.serial);
+}
+
+/* Released together, a request takes its data before the response to an earlier one arrives. */
+static void start_together(struct request *first)
+{
+	for (; first; first = TAILQ_NEXT(first, in_queue))
+		first->starts_with_next = true;
+}
+
+static void check_source(struct request *request, const struct buffer *source)
+{
+	for_each_overlap(range, results, start_of(source), length_of(source)) {
+		struct request *fetch = target_owner(range);
+
+		request->may_change = true;
+		if (!lacks_fence(request, fetch) || !first_time(&request->is_reported))
+			continue;
+		report(FINDING(MISSING_FENCE, work_of(request), { "posted", request->site },
+			       { "the read or atomic was posted", fetch->site }),
+		       "The request's source is where an unfinished %s of %s QP lands.",
+		       fetch->work.flags & CHECK_ATOMIC ? "atomic" : "read",
+		       fetch->queue == request->queue ? "the same" : "another");
+		if (fetch->queue == request->queue)
+			start_together(fetch);
+		return;
+	}
 }
 
 static bool is_signalled_read(const struct request *request)
 {
-	return request->work.opcode == IBV_WR_RDMA_READ && request->work.flags & CHECK_SIGNALLED;
+	return request->work.opcode == IBV_WR_RDMA_READ && is_signalled(request);
 }
 
 /* Programs discard the results of atomics and of unsignalled reads into one place, and may. */
-static void compare_targets(struct request *request, struct request *fetch)
+static void check_target(struct request *request, const struct buffer *target)
 {
-	request->shares_target = true;
-	fetch->shares_target = true;
-	if (fetch->is_held && is_signalled_read(fetch) && is_signalled_read(request))
-		request->rival = request->rival ?: fetch->site;
-}
+	for_each_overlap(range, results, start_of(target), length_of(target)) {
+		struct request *fetch = target_owner(range);
 
-static void compare_remote(struct request *request, const struct request *fetch)
-{
-	const struct check_work *later = &request->work, *read = &fetch->work;
-
-	if (fetch->is_held && request->queue == fetch->queue && read->opcode == IBV_WR_RDMA_READ &&
-	    (request->direction == FROM_MEMORY || later->flags & CHECK_ATOMIC) &&
-	    later->flags & CHECK_REMOTE && later->rkey == read->rkey &&
-	    MAX(later->remote_addr, read->remote_addr) <
-	    MIN(later->remote_addr + later->length, read->remote_addr + read->length) &&
-	    !is_fenced_from(request, fetch))
-		report(CHECK_READ_OVERTAKEN, request,
-		       CALLS({ "posted", request->site }, { "the read was posted", fetch->site }),
-		       "The request changes remote bytes that an earlier read has yet to return.");
-}
-
-/* Compares a new request with the unfinished reads and atomics. True if it lacks a fence. */
-bool find_hazards(struct request *request)
-{
-	unsigned int reach = reach_of(request->site);
-	bool steady = true, unfenced = false;
-	struct request *fetch;
-
-	if (request->direction == NO_DATA)
-		return false;
-	TAILQ_FOREACH_REVERSE(fetch, &checker.fetching, requests, link) {
-		if (!reach--)
-			break;
-		compare_remote(request, fetch);
-		if (!requests_overlap(request, fetch))
-			continue;
-		steady = false;
-		if (request->direction == TO_MEMORY) {
-			compare_targets(request, fetch);
-		} else if (fetch->is_held && !is_fenced_from(request, fetch) && !unfenced) {
-			report(CHECK_MISSING_FENCE, request,
-			       CALLS({ "posted", request->site },
-				     { "the read or atomic was posted", fetch->site }),
-			       "The request's source is where an unfinished %s of %s QP lands.",
-			       fetch->work.flags & CHECK_ATOMIC ? "atomic" : "read",
-			       fetch->queue == request->queue ? "the same" : "another");
-			unfenced = true;
+		request->shares_target = true;
+		fetch->shares_target = true;
+		if (!is_signalled_read(request) || !request_is_unstarted(fetch))
+			return;
+		if (is_signalled_read(fetch)) {
+			request->overlaps = fetch->site;
+			return;
 		}
 	}
-	if (request->direction == TO_MEMORY)
-		request_list(request, &checker.fetching);
-	else
-		/* A source that the device itself may yet write is allowed to change. */
-		request->is_inspected = steady && !fetch;
-	return unfenced;
 }
 
-/* Compares a receive that has just landed with those that have not been polled. */
-void find_overlap(struct request *request)
+static void check_remote(struct request *request)
 {
-	unsigned int reach = reach_of(request->site);
-	struct request *earlier;
+	const struct check_work *work = &request->work;
 
-	TAILQ_FOREACH_REVERSE(earlier, &checker.landed, requests, link) {
-		if (requests_overlap(request, earlier))
-			request->rival = earlier->site;
-		if (request->rival || !--reach)
-			return;
+	for_each_overlap(range, remote_reads, work->remote_addr, work->length) {
+		struct request *read = container_of(range, struct request, remote);
+
+		if (read->queue != request->queue || read->work.rkey != work->rkey)
+			continue;
+		if (lacks_fence(request, read)) {
+			report(NOTE(READ_OVERTAKEN, work_of(request), { "posted", request->site },
+				    { "the read was posted", read->site }),
+			       "The request changes remote bytes that an earlier read has yet to return.");
+			start_together(read);
+		}
+		return;
 	}
 }
 
-/* The program is about to post these bytes inline. Not under the checker's lock. */
-void find_inline_hazard(const void *start, size_t size)
+/* Compares a send request that is not yet in its queue with the unfinished reads and atomics. */
+void hazards_of_send(struct request *request)
 {
-	struct request *fetch;
-	unsigned int reach;
+	const struct check_work *work = &request->work;
+
+	assert_locked();
+	if (work->opcode == IBV_WR_RDMA_READ)
+		range_insert(&remote_reads, &request->remote, work->remote_addr, work->length);
+	else if (work->flags & CHECK_REMOTE && request->direction != NO_DATA)
+		check_remote(request);
+	for_each_buffer(buffer, request) {
+		if (request->direction == FROM_MEMORY)
+			check_source(request, buffer);
+		else if (request->direction == TO_MEMORY)
+			check_target(request, buffer);
+	}
+	if (request->direction != TO_MEMORY)
+		return;
+	add_targets(&results, request);
+	set_poison(request, sanitizer_is_present());
+}
+
+/* The request has IBV_SEND_FENCE, and is not yet in its queue. */
+void hazards_of_fence(struct request *request)
+{
+	if (sanitizer_is_present())
+		unpoison_before(request);
+	request->queue->last_fence = request->work.serial;
+}
+
+/* Compares a receive whose message has arrived with those that have not been polled. */
+void hazards_of_landing(struct request *receive)
+{
+	assert_locked();
+	for_each_buffer(buffer, receive) {
+		struct range *other;
+
+		other = range_next(messages, start_of(buffer), length_of(buffer), NULL);
+		if (other)
+			receive->overlaps = target_owner(other)->site;
+	}
+	add_targets(&messages, receive);
+}
+
+/* The program is given a successful completion. */
+void hazards_of_completion(struct request *request)
+{
+	if (request->overlaps)
+		report(FINDING_IF(is_receive(request) || request->work.length > MAX_DUMMY_READ,
+				  OVERLAP, work_of(request), { "posted", request->site },
+				  { "the other was posted", request->overlaps }),
+		       "Two %ss landed on the same bytes before either was polled.",
+		       is_receive(request) ? "receive" : "read");
+}
+
+void hazards_end(struct request *request)
+{
+	set_poison(request, false);
+	range_remove(&remote_reads, &request->remote);
+	for_each_buffer(buffer, request)
+		range_remove(is_receive(request) ? &messages : &results, &buffer->target);
+}
+
+/* AddressSanitizer has reported an access. */
+void hazard_of_access(const void *address, const struct site *site)
+{
+	for_each_overlap(range, results, (uintptr_t)address, 1) {
+		struct request *fetch = target_owner(range);
+
+		if (fetch->is_poisoned)
+			report(FINDING(RESULT_USED_EARLY, work_of(fetch), { "posted", fetch->site },
+				       { "used", site }),
+			       "The program used %p before it had polled the completion.", address);
+	}
+}
+
+void hazard_of_inline(const void *start, size_t size)
+{
 	struct site *site;
 
-	if (!size || TAILQ_EMPTY(&checker.fetching))
+	if (!load_relaxed(&results))
 		return;
 	site = site_here();
-	enter();
-	site->posts++;
-	reach = reach_of(site);
-	TAILQ_FOREACH_REVERSE(fetch, &checker.fetching, requests, link) {
-		if (fetch->is_held && request_touches(fetch, start, size))
-			report(CHECK_RESULT_USED_EARLY, fetch,
-			       CALLS({ "posted", fetch->site }, { "used", site }),
+	check_lock();
+	for_each_overlap(range, results, (uintptr_t)start, size) {
+		struct request *fetch = target_owner(range);
+
+		if (request_is_unstarted(fetch))
+			report(FINDING(RESULT_USED_EARLY, work_of(fetch), { "posted", fetch->site },
+				       { "used", site }),
 			       "The result was posted as inline data, which is copied at once.");
-		if (!--reach)
-			break;
 	}
-	leave();
+	check_unlock();
 }

@@ -1,150 +1,357 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Holding send requests back, and deciding when the device gets them. */
-#include "state.h"
+/*
+ * A request is held until its own thread shows that it is waiting: it keeps finding CQs empty, or
+ * it sleeps on a file descriptor. Another thread's poll does not count, since that would release
+ * it before its poster had done anything wrong.
+ *
+ * A program may also wait in a way that the checker cannot see, as by spinning on memory. So each
+ * request has a deadline, which the device keeps. A site that lets one pass is *hurried* for a
+ * while: its requests get a deadline that is only a few system calls away. They are inspected all
+ * the same, and no rule here depends on how many requests came before.
+ */
+#include "hold.h"
+#include "inspect.h"
+#include "peer.h"
+#include "stall.h"
 
-/* The deadline is this much longer for a thread that runs, which may only have been preempted. */
-#define RUNNING_FACTOR 10
+#define MAX_TIMEOUT_NS		(200 * NSEC_PER_MSEC)
+#define MIN_TIMEOUT_NS		(4 * NSEC_PER_MSEC)
+#define MIN_FIRST_TIMEOUT_NS	(12 * NSEC_PER_MSEC)
+/* Sites are hurried for so many times the timeouts that they have cost the program. */
+#define HURRY_FACTOR		4
+/* These two are in calls to the device, so that they suit a fast machine and an emulated one. */
+#define HURRIED_CALLS		4
+#define SLOW_POLL_CALLS		16
+/* No NIC has finished by the first poll. A program that asks again is waiting. */
+#define OWN_POLLS		2
+#define ANY_POLLS		8
+#define SLOW_POLLS		8
+/* More signalled requests than this start half at a time, so that they can share packets. */
+#define ONE_BY_ONE		8
 
-void hold(struct request *request)
+struct queues holding_queues = TAILQ_HEAD_INITIALIZER(holding_queues);
+
+/* The quickest call to the device so far. */
+static uint64_t call_ns = 50 * NSEC_PER_USEC;
+/* What a new site gets. It shrinks in a program whose waits are often unseen. */
+static uint64_t first_timeout_ns = MAX_TIMEOUT_NS;
+/* Until then, all sites whose last deadline has passed are hurried. */
+static uint64_t hurried_until;
+
+static int call_hold(struct queue *queue, uint32_t first, uint32_t count, uint32_t delay_ns)
+{
+	struct rxe_like_hold_cmd ask = { first, count, delay_ns, 0 };
+	struct ibv_qp *ibqp = queue->object->handle;
+	struct ib_uverbs_attr attrs[] = {
+		{ .attr_id = RXE_LIKE_CHECK_ATTR_HANDLE, .data = ibqp->handle },
+		attr_in(RXE_LIKE_CHECK_ATTR_IN, &ask, sizeof(ask)),
+	};
+
+	return call_method(ibqp->context, UVERBS_OBJECT_QP, RXE_LIKE_METHOD_HOLD, attrs,
+			   ARRAY_SIZE(attrs));
+}
+
+/* The device compares a source as it starts the request, and leaves the verdict in the slot. */
+void hold_check_source(struct request *request)
+{
+	if (is_receive(request) || request->queue->object->is_changing ||
+	    !load_relaxed(&hold_of(request)->has_changed) || !first_time(&request->is_reported))
+		return;
+	if (request_shares_with_receive(request))
+		report(NOTE(OVERLAP, work_of(request), { "posted", request->site }),
+		       "The request's source changed before the device had read it. A receive shares it.");
+	else
+		report(FINDING(BUFFER_CHANGED, work_of(request), { "posted", request->site }),
+		       "The request's source, at %#jx, was written before the device had read it.",
+		       (uintmax_t)request->buffers->addr);
+}
+
+static void hurry(struct site *site)
+{
+	uint64_t now = now_ns();
+
+	if (site->hold.is_overdue && now < hurried_until)
+		return;
+	site->hold.is_overdue = true;
+	hurried_until = MIN(MAX(hurried_until, now) + HURRY_FACTOR * site->hold.timeout_ns,
+			    now + HURRY_FACTOR * MAX_TIMEOUT_NS);
+	site->hold.timeout_ns = MAX(site->hold.timeout_ns / 8, MIN_TIMEOUT_NS);
+	first_timeout_ns = MAX(first_timeout_ns / 4, MIN_FIRST_TIMEOUT_NS);
+}
+
+/* If @request is held, it is the oldest of its queue that is. */
+void hold_end(struct request *request)
 {
 	struct queue *queue = request->queue;
 
+	hold_check_source(request);
+	if (!request->is_held)
+		return;
+	assert(request == queue->held);
+	if (!request->is_hurried && !queue->object->is_changing &&
+	    hold_of(request)->state == RXE_LIKE_OVERDUE)
+		hurry(request->site);
+	request->is_held = false;
+	request->work.started = runtime.log->tracing ? now_ns() : 0;
+	queue->held_signalled -= is_signalled(request);
+	queue->held = TAILQ_NEXT(request, in_queue);
+	if (!queue->held)
+		TAILQ_REMOVE(&holding_queues, queue, holding);
+}
+
+/* Learns which requests the device has started or flushed by itself. */
+void hold_catch_up(struct queue *queue)
+{
+	assert_locked();
+	while (queue->held && !request_is_unstarted(queue->held))
+		hold_end(queue->held);
+}
+
+/* @request is the newest of its queue, and is about to be published. */
+void hold_prepare(struct request *request)
+{
+	struct rxe_like_hold *hold = hold_of(request);
+	struct queue *queue = request->queue;
+
+	*hold = (struct rxe_like_hold){ .deadline = UINT64_MAX, .state = RXE_LIKE_HELD };
+	if (request->count && request->direction != NO_DATA)
+		hold->flags = RXE_LIKE_HOLD_PAGES;
+	/* A source that an earlier read may yet fill is allowed to change. */
+	if (hold->flags && request->direction == FROM_MEMORY && !request->may_change)
+		hold->flags |= RXE_LIKE_HOLD_SUM;
 	request->is_held = true;
-	request->poster = this_thread();
+	request->poster = pthread_self();
+	queue->held_signalled += is_signalled(request);
 	if (queue->held)
 		return;
 	queue->held = request;
-	if (one_in(2))
-		TAILQ_INSERT_HEAD(&checker.holding, queue, holding);
+	if (one_in(4))
+		TAILQ_INSERT_TAIL(&holding_queues, queue, holding);
 	else
-		TAILQ_INSERT_TAIL(&checker.holding, queue, holding);
+		TAILQ_INSERT_HEAD(&holding_queues, queue, holding);
 }
 
-/* @request is the oldest that its queue holds. */
-void unhold(struct request *request)
+/* The oldest request of the next queue, if @request's thread posted it earlier. */
+static struct request *overtaken_by(const struct request *request)
 {
-	struct queue *queue = request->queue;
+	const struct queue *next = TAILQ_NEXT(request->queue, holding);
+	struct request *older = next ? next->held : NULL;
 
-	request->is_held = false;
-	queue->held = TAILQ_NEXT(request, in_queue);
-	if (!queue->held)
-		TAILQ_REMOVE(&checker.holding, queue, holding);
+	return older && older->poster == request->poster && request_is_unstarted(older) &&
+	       older->work.serial < request->work.serial &&
+	       older->queue->object->ibctx == request->queue->object->ibctx ? older : NULL;
 }
 
-/* Starts the held requests up to @last, which may be NULL. */
+/* Makes sure that @request goes first even if both are left to their deadlines. */
+static void overtake(struct request *request, uint64_t delay_ns)
+{
+	struct request *older = overtaken_by(request);
+	struct check_peer *self = peer_self(request->queue->qp);
+
+	if (self)
+		self->has_overtaken = !!older;
+	if (!older || !first_time(&older->is_postponed))
+		return;
+	store_relaxed(&hold_of(older)->deadline,
+		      MAX(hold_of(older)->deadline,
+			  hold_of(request)->deadline + MIN(2 * delay_ns, MIN_TIMEOUT_NS)));
+	report(NOTE(QUEUES_REORDERED, work_of(request), { "posted", request->site },
+		    { "the other was posted", older->site }),
+	       "The request was started before one that had been posted earlier to another QP.");
+}
+
+/* Has the device inspect the requests from @first on, and keep their deadline. */
+int hold_posted(struct request *first)
+{
+	struct queue *queue = first->queue;
+	struct site *site = first->site;
+	uint64_t start = now_ns(), delay_ns;
+	bool is_hurried = site->hold.is_overdue && start < hurried_until;
+	int err;
+
+	assert_locked();
+	site->hold.timeout_ns = site->hold.timeout_ns ?: first_timeout_ns;
+	delay_ns = is_hurried ? HURRIED_CALLS * call_ns : site->hold.timeout_ns;
+	err = call_hold(queue, first->position, queue->wq->head - first->position, delay_ns);
+	if (err)
+		return err;
+	call_ns = MIN(call_ns, MAX(now_ns() - start, NSEC_PER_USEC));
+	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue)) {
+		request->is_hurried = is_hurried;
+		if (hold_of(request)->pages != RXE_LIKE_PAGES_FRESH)
+			inspect_pages(request);
+	}
+	if (first == queue->held)
+		overtake(first, delay_ns);
+	return 0;
+}
+
+/* Starts the held requests up to @last. */
 static void release(struct request *last)
 {
-	uint64_t now = checker.head->tracing ? now_ns() : 0;
-	struct queue *queue;
+	struct queue *queue = last->queue;
 
-	if (!last)
-		return;
-	queue = last->queue;
+	while (last->starts_with_next && TAILQ_NEXT(last, in_queue))
+		last = TAILQ_NEXT(last, in_queue);
+	call_hold(queue, queue->held->position, last->position - queue->held->position + 1, 0);
 	while (last->is_held) {
-		inspect_again(queue->held);
-		queue->held->work.started = now;
-		unhold(queue->held);
+		const struct rxe_like_hold *hold = hold_of(queue->held);
+
+		if (hold->state == RXE_LIKE_RELEASED && hold->pages != RXE_LIKE_PAGES_FRESH)
+			inspect_pages_again(queue->held);
+		hold_end(queue->held);
 	}
-	store_release(&queue->wq->ring->producer_index, (last->index + 1) & queue->mask);
-	qp_ring_doorbell(queue->qp);
 }
 
 void release_queue(struct queue *queue)
 {
+	hold_catch_up(queue);
 	if (queue->held)
 		release(TAILQ_LAST(&queue->requests, requests));
 }
 
 void release_all(void)
 {
-	while (!TAILQ_EMPTY(&checker.holding))
-		release_queue(TAILQ_FIRST(&checker.holding));
-}
-
-/* Whether polling @polled will yield a completion of the queue, with nothing more released. */
-static bool owes_completion(struct queue *queue, const struct cq_state *polled)
-{
-	const struct request *last = TAILQ_PREV(queue->held, requests, in_queue);
-
-	return queue->cq == polled && last && last->work.flags & CHECK_SIGNALLED;
-}
-
-/*
- * A young request waits until its own thread has nothing else to do, since another
- * thread's poll would release it before its poster had done anything wrong. Polling
- * starts no more than one completion needs, which exposes a count that is off by one.
- */
-static struct request *last_to_release(struct queue *queue, const struct cq_state *polled,
-				       bool is_idle)
-{
-	struct request *last = NULL;
-
-	is_idle = is_idle && !owes_completion(queue, polled);
-	for_each_held(request, queue) {
-		bool young = is_young(request->site);
-
-		if (young && (!is_idle || request->poster != this_thread()))
-			continue;
-		last = request;
-		if (young && polled && request->work.flags & CHECK_SIGNALLED && !one_in(2))
-			break;
-	}
-	return last;
-}
-
-/* The thread has polled a CQ, and @is_idle if that was empty. Without a CQ it is about to sleep. */
-void release_on(const struct cq_state *polled, bool is_idle)
-{
-	struct queue *queue, *next;
-
-	for (queue = TAILQ_FIRST(&checker.holding); queue; queue = next) {
-		struct request *last = last_to_release(queue, polled, is_idle);
-
-		next = TAILQ_NEXT(queue, holding);
-		if (!last || (polled && one_in(4)))
-			continue;
-		if (last->poster == this_thread() && last->site->patience_ms < PATIENCE_MS)
-			last->site->patience_ms++;
-		release(last);
-	}
-}
-
-static struct request *last_due(struct queue *queue, uint64_t now)
-{
-	struct request *last = NULL, *overdue = NULL;
-
-	for_each_held(request, queue) {
-		uint32_t patience_ms = request->site->patience_ms;
-
-		if (has_lasted(&request->since, now, patience_ms))
-			last = request;
-		if (has_lasted(&request->since, now, patience_ms * RUNNING_FACTOR))
-			overdue = request;
-	}
-	return last == overdue || sleeping_in(last->poster) != NOT_ASLEEP ? last : overdue;
-}
-
-/* A program that leaves a site's requests to the deadline waits in a way that we cannot see. */
-void release_due(uint64_t now)
-{
-	struct queue *queue, *next;
-
-	for (queue = TAILQ_FIRST(&checker.holding); queue; queue = next) {
-		struct request *last = last_due(queue, now);
-
-		next = TAILQ_NEXT(queue, holding);
-		if (last)
-			last->site->patience_ms /= 4;
-		release(last);
-	}
+	while (anything_is_held())
+		release_queue(TAILQ_FIRST(&holding_queues));
 }
 
 /* The queue is about to stop, at @site or with its process. */
 void release_abandoned(struct queue *queue, const struct site *site)
 {
+	hold_catch_up(queue);
 	if (queue->held)
-		report(CHECK_ABANDONED, queue->held,
-		       CALLS({ "posted", queue->held->site }, { "stopped", site }),
+		report(NOTE(ABANDONED, work_of(queue->held), { "posted", queue->held->site },
+			    { "stopped", site }),
 		       "The request had not started when its QP was stopped.");
 	release_queue(queue);
+}
+
+/*
+ * The program has been seen to wait for the requests up to @last. If they overtake another QP's,
+ * the peer gets time to see them alone, and the lock is dropped meanwhile.
+ */
+static void release_awaited(struct request *last)
+{
+	struct request *first = last->queue->held;
+	bool overtakes = overtaken_by(first) && first->direction == FROM_MEMORY;
+	struct site *site = first->site;
+
+	if (!first->is_hurried) {
+		site->hold.is_overdue = false;
+		site->hold.timeout_ns = MIN(2 * site->hold.timeout_ns, MAX_TIMEOUT_NS);
+	}
+	release(last);
+	if (overtakes && may_stall(site))
+		stall(site, NULL, NULL);
+}
+
+/* Whether a started request will complete anyway, which may be all that the thread polls for. */
+static bool owes_completion(const struct queue *queue)
+{
+	const struct request *last = TAILQ_PREV(queue->held, requests, in_queue);
+
+	return last && is_signalled(last);
+}
+
+/*
+ * Counts an empty poll. A program that pauses between polls would lose a pause for each request,
+ * so once a site has shown that habit, it is spared the empty poll that comes before the pause.
+ */
+static bool is_awaited(struct request *request, const struct cq_state *polled, uint64_t now)
+{
+	bool is_own = request->queue->cq == polled && !owes_completion(request->queue);
+	typeof(request->site->hold) *habit = &request->site->hold;
+
+	if (habit->slow_polls == SLOW_POLLS && (is_own || polled == habit->slow_cq))
+		return true;
+	if (request->empty_polls && now - request->last_poll > SLOW_POLL_CALLS * call_ns) {
+		habit->slow_polls += habit->slow_polls < SLOW_POLLS;
+		habit->slow_cq = request->last_polled;
+		return true;
+	}
+	request->last_poll = now;
+	request->last_polled = polled;
+	request->empty_own_polls += is_own;
+	if (++request->empty_polls < ANY_POLLS && request->empty_own_polls < OWN_POLLS)
+		return false;
+	habit->slow_polls = 0;
+	return true;
+}
+
+/* Polling starts no more than it has to, which exposes a count of completions that is off. */
+static struct request *last_to_start(struct queue *queue)
+{
+	uint32_t wanted = queue->held_signalled > ONE_BY_ONE ? queue->held_signalled / 2 : 1;
+	struct request *last = NULL;
+
+	for_each_held(request, queue) {
+		last = request;
+		wanted -= is_signalled(request) && !one_in(2);
+		if (!wanted)
+			break;
+	}
+	return last;
+}
+
+/* The thread has found a CQ empty. Starts the requests of one queue at most, and says if it did. */
+bool release_on_poll(const struct cq_state *polled)
+{
+	struct queue *queue, *next;
+	uint64_t now = now_ns();
+
+	for (queue = TAILQ_FIRST(&holding_queues); queue; queue = next) {
+		next = TAILQ_NEXT(queue, holding);
+		hold_catch_up(queue);
+		if (queue->held && queue->held->poster == pthread_self() &&
+		    is_awaited(queue->held, polled, now) && !one_in(4)) {
+			release_awaited(last_to_start(queue));
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * A NIC can also be quick. If another thread polls, that may see the completion before the poster
+ * has noted what it has posted. Only a hurried site tries this, since it has little left to show.
+ */
+void release_to_poller(struct queue *queue)
+{
+	struct request *last = TAILQ_LAST(&queue->requests, requests);
+	pthread_t poller = load_relaxed(&queue->cq->poller);
+	struct site *site;
+
+	if (!queue->held || !last->is_hurried || !is_signalled(last) || !poller ||
+	    poller == pthread_self() || !may_stall(last->site))
+		return;
+	site = last->site;
+	report(NOTE(QUEUES_REORDERED, work_of(last), { "posted", site }),
+	       "The request could complete, and another thread poll for it, before its post had returned.");
+	release_queue(queue);
+	stall(site, NULL, NULL);
+}
+
+static struct request *last_of_thread(void)
+{
+	struct queue *queue, *next;
+	struct request *last = NULL;
+
+	for (queue = TAILQ_FIRST(&holding_queues); queue && !last; queue = next) {
+		next = TAILQ_NEXT(queue, holding);
+		hold_catch_up(queue);
+		for_each_held(request, queue)
+			if (request->poster == pthread_self())
+				last = request;
+	}
+	return last;
+}
+
+/* The thread is about to sleep. */
+void release_on_sleep(void)
+{
+	struct request *last;
+
+	while ((last = last_of_thread()))
+		release_awaited(last);
 }

@@ -1,222 +1,154 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * Watching registered memory. The device does the looking: only it knows which
- * pages it has pinned, and it cannot crash on an address that has been unmapped.
- */
-#include <rdma/ib_user_ioctl_cmds.h>
+/* Finds regions whose pages are no longer the program's, and lets the device reorder accesses. */
+#include <byteswap.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
-#include "state.h"
+#include "inspect.h"
 
-/* The C library gives blocks of this size back to the kernel. */
-#define LARGE_BLOCK (128 << 10)
+/* Older versions of <infiniband/verbs.h> lack it. */
+#define ACCESS_RELAXED_ORDERING	(1 << 20)
+#define ACCESS_BY_PEERS		(IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | \
+				 IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND)
 
-/* The state is RXE_LIKE_PAGES_UNKNOWN after any failure. */
-static struct rxe_like_inspection inspect(const struct region *region, uint64_t addr,
-					  uint32_t length, uint32_t flags)
+static struct rxe_like_inspection inspect(const struct region *region, struct rxe_like_inspect ask)
 {
-	struct rxe_like_inspect ask = { addr, length, flags };
-	struct rxe_like_inspection answer = {};
+	struct rxe_like_inspection answer = { .pages = RXE_LIKE_PAGES_UNKNOWN };
 	struct ib_uverbs_attr attrs[] = {
-		{ .attr_id = RXE_LIKE_INSPECT_ATTR_MR, .data = region->handle },
-		attr_in(RXE_LIKE_INSPECT_ATTR_IN, &ask, sizeof(ask)),
-		ATTR_OUT(RXE_LIKE_INSPECT_ATTR_OUT, answer),
+		{ .attr_id = RXE_LIKE_CHECK_ATTR_HANDLE, .data = region->handle },
+		attr_in(RXE_LIKE_CHECK_ATTR_IN, &ask, sizeof(ask)),
+		ATTR_OUT(RXE_LIKE_CHECK_ATTR_OUT, answer),
 	};
 
-	if (!region->is_forgotten)
+	assert_locked();
+	/* The handle of a region that is gone may be another's by now. */
+	if (!region->object.is_changing)
 		call_method(region->object.ibctx, UVERBS_OBJECT_MR, RXE_LIKE_METHOD_INSPECT, attrs,
 			    ARRAY_SIZE(attrs));
-	/* Another process's pages can be read, though not at an address of ours. */
-	if (answer.state == RXE_LIKE_PAGES_FOREIGN)
-		answer.state = flags & RXE_LIKE_INSPECT_SUM ? RXE_LIKE_PAGES_FRESH :
-							      RXE_LIKE_PAGES_UNKNOWN;
 	return answer;
 }
 
-static bool is_mapped(const struct piece *piece)
+static bool is_mapped(const struct buffer *buffer)
 {
-	uintptr_t start = (uintptr_t)piece->host, page = start & -(uintptr_t)getpagesize();
+	uintptr_t start = (uintptr_t)buffer->host, page = start & -(uintptr_t)getpagesize();
 
-	return piece->region->is_mapped && !msync((void *)page, start - page + piece->to, MS_ASYNC);
+	return !syscall(SYS_msync, page, start - page + buffer->to, MS_ASYNC);
 }
 
-/* Returns the first piece that is not as the program sees it, or NULL. Leaves its @state. */
-static struct piece *inspect_pieces(struct request *request, uint32_t *sum, uint32_t *state)
+/* Says what has become of the memory that a buffer's region has pinned. NULL if nothing has. */
+static const char *fate_of(const struct buffer *buffer)
 {
-	for_each_piece(piece, request) {
-		struct rxe_like_inspection answer;
+	static const char inherited[] = "copied by fork()";
+	struct rxe_like_inspect ask = { buffer->addr, buffer->to, 0, 0 };
+	const struct region *region = buffer->region;
 
-		if (!piece->to || piece->region->is_null)
-			continue;
-		answer = inspect(piece->region, piece->addr, piece->to,
-				 sum ? RXE_LIKE_INSPECT_SUM : 0);
-		*state = answer.state;
-		/* A device that has been removed may have left messages to be placed. */
-		if (*state == RXE_LIKE_PAGES_UNKNOWN && !sum && is_mapped(piece))
-			continue;
-		/* It cannot tell memory that is protected from memory that is gone. */
-		if (*state == RXE_LIKE_PAGES_ABSENT &&
-		    (!piece->region->is_mapped || is_mapped(piece)))
-			*state = RXE_LIKE_PAGES_UNKNOWN;
-		if (*state != RXE_LIKE_PAGES_FRESH)
-			return piece;
-		if (sum)
-			*sum = *sum * 31 + answer.sum;
+	if (!buffer->to || !region->extent.is_mapped)
+		return NULL;
+	switch (inspect(region, ask).pages) {
+	case RXE_LIKE_PAGES_REPLACED:
+		return "replaced";
+	case RXE_LIKE_PAGES_ABSENT:
+		/* The device cannot tell memory that is protected from memory that is gone. */
+		return is_mapped(buffer) ? NULL : "unmapped";
+	case RXE_LIKE_PAGES_COPIED:
+		return buffer->request->direction == TO_MEMORY && !is_receive(buffer->request) ?
+		       inherited : NULL;
+	case RXE_LIKE_PAGES_FOREIGN:
+		return inherited;
+	default:
+		return NULL;
 	}
-	return NULL;
 }
 
-static bool is_fresh(struct request *request, uint32_t *sum)
+/* For a send request that has been posted, or a receive that has its message. */
+void inspect_pages(struct request *request)
 {
-	uint32_t state;
-	struct piece *piece = inspect_pieces(request, sum, &state);
-	struct region *region = piece ? piece->region : NULL;
+	for_each_buffer(buffer, request) {
+		const struct region *region = buffer->region;
+		/* A region on demand follows the mapping, or else fails the request. */
+		const char *fate = region->extent.access & IBV_ACCESS_ON_DEMAND ? NULL :
+										   fate_of(buffer);
 
-	/* A region on demand follows the mapping, and fails a request where there is none. */
-	if (piece && state != RXE_LIKE_PAGES_UNKNOWN && !(region->access & IBV_ACCESS_ON_DEMAND))
-		report(CHECK_STALE_REGION, request,
-		       CALLS({ "posted", request->site }, { "registered", region->object.created },
-			     { "given back", region->unmapped }),
-		       "The memory at %#" PRIx64 " has been %s since its region was registered.",
-		       piece->addr, state == RXE_LIKE_PAGES_ABSENT ? "unmapped" : "replaced");
-	return !piece;
+		if (fate && first_time(&request->is_reported))
+			report(FINDING(STALE_REGION, work_of(request), { "posted", request->site },
+				       { "registered", region->object.created },
+				       { "given back", region->unmapped }),
+			       "The memory at %#jx has been %s since its region was registered.",
+			       (uintmax_t)buffer->addr, fate);
+	}
 }
 
-/* Whether the program and the device see the same memory in @request. Reports it if not. */
-bool inspect_fresh(struct request *request)
+/* For a request that was held until now. */
+void inspect_pages_again(struct request *request)
 {
-	return is_fresh(request, NULL);
-}
+	for_each_buffer(buffer, request) {
+		const char *fate = fate_of(buffer);
 
-static bool is_suspect(struct request *request)
-{
-	for_each_piece(piece, request)
-		if (piece->region->unmapped)
-			return true;
-	return false;
-}
-
-/* Looks for a stale region, and notes the source's sum if is_inspected asks for that. */
-void inspect_posted(struct request *request)
-{
-	bool sums = request->is_inspected;
-
-	request->is_inspected = false;
-	if (!request->count || request->direction == NO_DATA)
-		return;
-	if (site_affords(request->site, sums ? request->work.length : request->work.length / 64))
-		request->is_inspected = is_fresh(request, sums ? &request->sum : NULL) && sums;
-	else if (is_suspect(request))
-		inspect_fresh(request);
-}
-
-/* A held request is about to start. */
-void inspect_again(struct request *request)
-{
-	uint32_t sum = 0, state;
-	struct piece *piece;
-
-	if (!request->is_inspected)
-		return;
-	piece = inspect_pieces(request, &sum, &state);
-	if (piece ? state == RXE_LIKE_PAGES_UNKNOWN : sum == request->sum)
-		return;
-	report(CHECK_BUFFER_CHANGED, request, CALLS({ "posted", request->site }),
-	       "The request's source, at %#" PRIx64 ", was %s before the device had read it.",
-	       (piece ?: request->pieces)->addr, piece ? "unmapped" : "written");
+		if (fate && first_time(&request->is_reported))
+			report(FINDING(BUFFER_CHANGED, work_of(request),
+				       { "posted", request->site }),
+			       "The request's buffer, at %#jx, was %s before the device had used it.",
+			       (uintmax_t)buffer->addr, fate);
+	}
 }
 
 /* Notes what an atomic found, unless another result may have overwritten that. */
 void inspect_result(struct request *request)
 {
+	struct check_work *work = &request->work;
+	const struct buffer *result = request->buffers;
 	struct rxe_like_inspection answer;
 
-	if (!request->count || request->pieces->length < sizeof(uint64_t) || request->shares_target)
+	if (!request->count || result->length < work->length || request->shares_target)
 		return;
-	answer = inspect(request->pieces->region, request->pieces->addr, sizeof(uint64_t),
-			 RXE_LIKE_INSPECT_SUM);
-	request->work.old = answer.first_word;
-	if (answer.state == RXE_LIKE_PAGES_FRESH)
-		request->work.flags |= CHECK_HAS_OLD;
-}
+	answer = inspect(result->region, (struct rxe_like_inspect){
+		result->addr, work->length, RXE_LIKE_INSPECT_READ, 0 });
+	if (answer.pages > RXE_LIKE_PAGES_FOREIGN)
+		return;
+	work->flags |= CHECK_HAS_OLD;
+	if (work->length == sizeof(uint32_t)) {
+		uint32_t old = *(uint32_t *)answer.first_words;
 
-/* The device does so only if it reports IBV_ATOMIC_HCA. */
-void loosen_atomics(struct region *region)
-{
-	if (!(region->access & (IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND)) &&
-	    !region->is_loose)
+		work->old[0] = work->flags & CHECK_BIG_ENDIAN ? be32toh(old) : old;
 		return;
-	region->is_loose = inspect(region, 0, 0, RXE_LIKE_INSPECT_LOOSEN).is_loose;
-	if (region->is_loose) {
-		TAILQ_REMOVE(&checker.regions, &region->object, link);
-		TAILQ_INSERT_HEAD(&checker.regions, &region->object, link);
 	}
+	for (int i = 0; i < RXE_LIKE_MAX_WORDS; i++)
+		work->old[i] = work->flags & CHECK_BIG_ENDIAN ? be64toh(answer.first_words[i]) :
+								answer.first_words[i];
 }
 
-void inspect_races(struct region *region)
+/* The device counts races in the command's memory, so the process need not live to report them. */
+static struct rxe_like_tally *race_tallies(const struct site *site)
 {
-	struct rxe_like_inspection answer;
+	struct rxe_like_tally *races = tallies_reserve(RXE_LIKE_RACES);
 
-	if (!region->is_loose || region->object.pid != getpid())
-		return;
-	answer = inspect(region, 0, 0, 0);
-	for (; region->races < answer.races; region->races++)
-		report(CHECK_ATOMIC_RACE, NULL, CALLS({ "registered", region->object.created }),
-		       "The word at %#llx changed in the middle of a peer's atomic, which undid that.",
-		       (unsigned long long)answer.race_addr);
+	if (!races)
+		return NULL;
+	tally_describe(&races[RXE_LIKE_RACE_ATOMIC],
+		       FINDING(ATOMIC_RACE, NULL, { "registered", site }),
+		       "A word changed in the middle of a peer's atomic, which undid that.");
+	tally_describe(&races[RXE_LIKE_RACE_LINES], NOTE(TORN_READ, NULL, { "registered", site }),
+		       "A peer's read got some lines from before a change, and others from after it.");
+	tally_describe(&races[RXE_LIKE_RACE_READS],
+		       NOTE(READS_REORDERED, NULL, { "registered", site }),
+		       "A peer's read got older bytes than the read that it had posted before.");
+	tally_describe(&races[RXE_LIKE_RACE_WRITES],
+		       NOTE(RELAXED_WRITE, NULL, { "registered", site }),
+		       "The first line of a peer's write arrived after later bytes.");
+	return races;
 }
 
-/* Counts what the range is part of. With a @site, also reports it. */
-static bool find_owners(const void *start, size_t size, enum giving_back how, struct site *site)
+void loosen_region(struct region *region)
 {
-	const char *verb = how == BY_FREE ? "freed" : "unmapped";
-	bool in_flight = false, registered = false;
-	struct queue *queue;
+	struct site *site = region->object.created;
+	struct rxe_like_inspect ask = { .flags = RXE_LIKE_INSPECT_LOOSEN };
 
-	TAILQ_FOREACH(queue, &checker.holding, holding) {
-		for_each_held(request, queue) {
-			if (request->direction == NO_DATA || !request_touches(request, start, size))
-				continue;
-			if (!site)
-				return true;
-			report(CHECK_BUFFER_CHANGED, request,
-			       CALLS({ "posted", request->site }, { verb, site }),
-			       "The request's buffer was %s before the device had %s it.", verb,
-			       request->direction == TO_MEMORY ? "filled" : "read");
-			request->is_inspected = false;
-			in_flight = true;
-		}
-	}
-	if (in_flight)
-		release_all();
-	if (how == BY_FREE && size < LARGE_BLOCK)
-		return false;
-	for_each_object(struct region, region, &checker.regions) {
-		if (!region->is_mapped || region->access & IBV_ACCESS_ON_DEMAND ||
-		    region->host >= (uint8_t *)start + size ||
-		    region->host + region->length <= (uint8_t *)start)
-			continue;
-		region->unmapped = site ?: region->unmapped;
-		registered = true;
-	}
-	return registered;
-}
-
-/* The program is about to free or unmap a range. */
-void on_give_back(const void *start, size_t size, enum giving_back how)
-{
-	struct site *site;
-	bool matters;
-
-	if ((how == BY_FREE && size < LARGE_BLOCK && TAILQ_EMPTY(&checker.holding)) || is_inside())
+	if (!(region->extent.access & ACCESS_BY_PEERS))
 		return;
-	enter();
-	matters = find_owners(start, size, how, NULL);
-	leave();
-	if (!matters)
-		return;
-	site = site_here();
-	enter();
-	find_owners(start, size, how, site);
-	leave();
+	site->races = site->races ?: race_tallies(site);
+	ask.tallies = (uintptr_t)site->races;
+	if (region->extent.access & ACCESS_RELAXED_ORDERING)
+		ask.flags |= RXE_LIKE_INSPECT_RELAXED;
+	if (ask.tallies)
+		inspect(region, ask);
 }

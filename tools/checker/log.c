@@ -1,116 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Writing to the command's log: findings, and requests for its trace. */
-#include <fcntl.h>
-#include <search.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <sys/mman.h>
+/* Writing records for the command. */
 #include <sys/uio.h>
 
-#include "state.h"
+#include "log.h"
 
-struct place {
-	struct {
-		uint32_t kind;
-		uint32_t stacks[CHECK_MAX_CALLS];
-	} key;
-	uint32_t number;
-};
+/* A command that has not made room by then has been killed. */
+#define MAX_WAIT_MS 30000
 
-static int log_fd;
-
-bool log_open(const char *path)
+static bool wait_for_room(struct check_log *log, size_t size)
 {
-	struct check_head *head = MAP_FAILED;
-
-	log_fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
-	if (log_fd >= 0 && lseek(log_fd, 0, SEEK_END) >= (off_t)sizeof(*head))
-		head = mmap(NULL, sizeof(*head), PROT_READ | PROT_WRITE, MAP_SHARED, log_fd, 0);
-	if (head != MAP_FAILED && head->version == CHECK_VERSION) {
-		checker.head = head;
-		return true;
+	for (int ms = 0; log->written + size - load_acquire(&log->read) > CHECK_RING_SIZE; ms++) {
+		if (ms == MAX_WAIT_MS)
+			store_relaxed(&log->is_closed, true);
+		if (load_relaxed(&log->is_closed))
+			return false;
+		sleep_ns(NSEC_PER_MSEC);
 	}
-	fprintf(stderr, "rxe-like check: %s runs unchecked, since it cannot use %s: %s\n",
-		program_invocation_short_name, path,
-		log_fd < 0 ? strerror(errno) : "that is not a log of this release");
-	return false;
+	return true;
 }
 
-/* One call appends a whole record, so those of different processes do not mix. */
-void log_record(enum check_record_type type, const void *data, size_t size)
+static uint32_t append(struct check_log *log, uint32_t position, const void *data, size_t size)
+{
+	size_t offset = position % CHECK_RING_SIZE, first = MIN(size, CHECK_RING_SIZE - offset);
+
+	memcpy(log->ring + offset, data, first);
+	memcpy(log->ring, (const char *)data + first, size - first);
+	return position + size;
+}
+
+/* A record is published whole, so a writer that is killed leaves the ring as it found it. */
+static void write_record(enum check_record_type type, struct iovec first, struct iovec second)
 {
 	struct check_record record = {
-		.time = now_ns(), .type = type, .pid = getpid(), .size = size,
+		now_ns(), type, runtime.pid, first.iov_len + second.iov_len, 0,
 	};
-	struct iovec parts[] = { { &record, sizeof(record) }, { (void *)data, size } };
-	static bool told;
+	struct check_log *log = runtime.log;
+	uint32_t position;
 
-	if (writev(log_fd, parts, ARRAY_SIZE(parts)) < 0 && first_time(&told))
-		perror("rxe-like check: cannot write the log");
+	assert_locked();
+	if (pthread_mutex_lock(&log->writer) == EOWNERDEAD)
+		pthread_mutex_consistent(&log->writer);
+	if (wait_for_room(log, sizeof(record) + record.size)) {
+		position = append(log, log->written, &record, sizeof(record));
+		position = append(log, position, first.iov_base, first.iov_len);
+		position = append(log, position, second.iov_base, second.iov_len);
+		store_release(&log->written, position);
+	}
+	pthread_mutex_unlock(&log->writer);
+}
+
+void log_record(enum check_record_type type, const void *data, size_t size)
+{
+	write_record(type, (struct iovec){ (void *)data, size }, (struct iovec){ (void *)data, 0 });
 }
 
 void log_process(void)
 {
 	log_record(CHECK_PROCESS, program_invocation_short_name,
-		   strlen(program_invocation_short_name) + 1);
+		   strnlen(program_invocation_short_name, NAME_MAX));
 }
 
-static struct check_work *named_work(struct request *request)
+void log_frame(enum check_record_type type, uint32_t id, const char *text)
 {
-	strcpy(request->work.device, request->queue->object.ibctx->device->name);
-	return &request->work;
-}
-
-void log_work(enum check_record_type type, struct request *request)
-{
-	if (checker.head->tracing)
-		log_record(type, named_work(request), sizeof(request->work));
-}
-
-static int compare_places(const void *a, const void *b)
-{
-	return memcmp(a, b, sizeof(((struct place *)NULL)->key));
-}
-
-/* Counts an occurrence. Returns its place if that is new, and otherwise NULL. */
-static struct place *count_place(enum check_kind kind, const struct call *calls)
-{
-	struct place wanted = { .key.kind = kind }, *place, **known;
-	static void *places;
-
-	for (int i = 0; i < CHECK_MAX_CALLS; i++)
-		wanted.key.stacks[i] = calls[i].site ? calls[i].site->id : 0;
-	known = tfind(&wanted, &places, compare_places);
-	place = known ? *known : memcpy(allocate(sizeof(wanted)), &wanted, sizeof(wanted));
-	if (!known) {
-		place->number = __atomic_fetch_add(&checker.head->places, 1, __ATOMIC_RELAXED);
-		tsearch(place, &places, compare_places);
-	}
-	if (place->number < CHECK_MAX_PLACES)
-		__atomic_fetch_add(&checker.head->counts[place->number], 1, __ATOMIC_RELAXED);
-	return known ? NULL : place;
-}
-
-/* Reports what happened. The command adds why it matters. @request may be NULL. */
-void report(enum check_kind kind, struct request *request, const struct call *calls,
-	    const char *format, ...)
-{
-	struct place *place = count_place(kind, calls);
-	struct check_finding finding;
-	va_list args;
-
-	if (!place)
-		return;
-	finding = (struct check_finding){ .kind = kind, .place = place->number };
-	if (request)
-		finding.work = *named_work(request);
-	for (int i = 0; i < CHECK_MAX_CALLS; i++) {
-		finding.calls[i].stack = place->key.stacks[i];
-		if (calls[i].role)
-			strcpy(finding.calls[i].role, calls[i].role);
-	}
-	va_start(args, format);
-	vsnprintf(finding.text, sizeof(finding.text), format, args);
-	va_end(args);
-	log_record(CHECK_FINDING, &finding, sizeof(finding));
+	write_record(type, (struct iovec){ &id, sizeof(id) },
+		     (struct iovec){ (void *)text, strlen(text) + 1 });
 }

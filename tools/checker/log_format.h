@@ -1,57 +1,78 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The file through which checked processes report to "rxe-like check". All of
- * them map its head, and append records to it. So nothing waits in a process
- * that may crash, and no process waits for the command.
+ * The memory that checked processes share with "rxe-like check". They append records to its ring,
+ * so nothing waits in a process that may crash. It is a System V segment, which needs no file
+ * descriptor and no room on a disk, and goes when the last process does.
  */
-#ifndef CHECK_LOG_FORMAT_H
-#define CHECK_LOG_FORMAT_H
+#ifndef CHECKER_LOG_FORMAT_H
+#define CHECKER_LOG_FORMAT_H
 
-#include <linux/types.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/shm.h>
 
-#define CHECK_VARIABLE	"RXE_LIKE_CHECK"	/* holds the file's name */
-#define CHECK_VERSION	1
+#include "rxe_like_check.h"
+
+#define CHECK_VARIABLE	"RXE_LIKE_CHECK"	/* holds the segment's identifier */
+#define CHECK_MAGIC	0x726c636b0002ULL	/* ends with a version */
 #define CHECK_STATUS	66
 
 #define CHECK_MAX_LKEYS		(1 << 20)
-#define CHECK_MAX_PLACES	(1 << 16)
-#define CHECK_MAX_FRAMES	24
+#define CHECK_MAX_PLACES	(1 << 18)
+#define CHECK_MAX_PEERS		(1 << 16)
 #define CHECK_MAX_CALLS		3
+#define CHECK_MAX_RECORD	8192
+#define CHECK_RING_SIZE		(4 << 20)
 
 enum check_kind {
-	CHECK_BUFFER_CHANGED,
-	CHECK_RESULT_USED_EARLY,
-	CHECK_REGION_GONE,
-	CHECK_STALE_REGION,
-	CHECK_MISSING_FENCE,
-	CHECK_OVERLAP,
-	CHECK_NEVER_DRAINED,
-	CHECK_CQ_TOO_SMALL,
-	CHECK_LOST_WAKEUP,
-	CHECK_WRONG_KEY,
-	CHECK_UNACKED_EVENT,
-	CHECK_ATOMIC_RACE,
-	CHECK_READ_OVERTAKEN,
-	CHECK_ABANDONED,
-	CHECK_LEAK,
+#define KIND(constant, ...) CHECK_##constant,
+#include "kinds.def"
+#undef KIND
 	CHECK_KINDS
 };
 
-struct check_head {
-	__u32 version;
-	__u32 tracing;
-	__u32 seeded;
-	__u32 contexts;				/* that have been opened */
+/* What a connected QP tells the checker at its other end. */
+struct check_peer {
+	__aligned_u64 key;		/* of its GID and number, or 0 */
+	__u32 receives;			/* posted since its last reset */
+	__u8 has_srq;			/* receives says nothing then */
+	__u8 retries_for_ever;		/* after an RNR NAK */
+	__u8 has_sent;			/* a request that found no receive */
+	__u8 has_overtaken;		/* its last request started before another QP's older one */
+};
+
+struct check_log {
+	/* These two arrays have an entry for each place: a kind of finding and its stacks. */
+	struct rxe_like_tally tallies[CHECK_MAX_PLACES];
+	struct check_suspicion {
+		__u32 standing;		/* how many have been raised and not withdrawn */
+		__u32 raised;
+	} suspicions[CHECK_MAX_PLACES];
+
+	__aligned_u64 magic;
 	__aligned_u64 seed;
-	__u32 stacks, places, lkeys;		/* how many numbers have been given out */
-	__u32 keys[CHECK_MAX_LKEYS];		/* the device's key behind each lkey, or 0 */
-	__aligned_u64 counts[CHECK_MAX_PLACES];	/* how often each place has occurred */
+	__u32 seeded;
+	__u32 tracing;
+	__u32 contexts;			/* that have been opened */
+	__u32 stacks, places, lkeys;	/* how many numbers have been given out */
+	__u32 keys[CHECK_MAX_LKEYS];	/* the device's key behind each lkey, or 0 */
+	struct check_peer peers[CHECK_MAX_PEERS];
+
+	__u32 is_closed;		/* the command reads no more */
+	__u32 written, read;		/* free-running counts of the ring's bytes */
+	char ring[CHECK_RING_SIZE];
+	union {
+		pthread_mutex_t writer;	/* robust, since a writer may be killed */
+		__aligned_u64 room[8];
+	};
 };
 
 enum check_record_type {
 	CHECK_PROCESS,		/* the program's name */
-	CHECK_STACK,		/* a __u32 number, then "OFFSET FILE" and a NUL for each frame */
+	CHECK_FRAME,		/* a stack's __u32 number, and "OFFSET FILE" for its next frame */
+	CHECK_PYTHON_FRAME,	/* the same with "LINE FUNCTION FILE" */
 	CHECK_FINDING,		/* struct check_finding */
+	CHECK_IN_FLIGHT,	/* struct check_work, for the process's next crash */
 	CHECK_POSTED,		/* struct check_work */
 	CHECK_FINISHED,		/* struct check_work */
 };
@@ -70,9 +91,9 @@ struct check_record {
 enum check_work_flags {
 	CHECK_SIGNALLED		= 1 << 0,
 	CHECK_REMOTE		= 1 << 1,	/* it has remote_addr and rkey */
-	CHECK_ATOMIC		= 1 << 2,	/* it has the operands */
-	CHECK_ADDS		= 1 << 3,
-	CHECK_HAS_OLD		= 1 << 4,
+	CHECK_ATOMIC		= 1 << 2,	/* it has operands, and length is its width */
+	CHECK_HAS_OLD		= 1 << 3,
+	CHECK_BIG_ENDIAN	= 1 << 4,	/* its result is stored so */
 	CHECK_ON_SRQ		= 1 << 5,	/* queue is the handle of an SRQ */
 };
 
@@ -81,8 +102,9 @@ struct check_work {
 	__aligned_u64 serial;	/* counts the process's requests, from 1 */
 	__aligned_u64 wr_id;
 	__aligned_u64 remote_addr;
-	__aligned_u64 compare_add, compare_add_mask, swap, swap_mask, old;
 	__aligned_u64 started, completed;
+	__aligned_u64 old[RXE_LIKE_MAX_WORDS];
+	struct rxe_like_operands operands[RXE_LIKE_MAX_WORDS];
 	__u32 queue;
 	__u32 length;
 	__u32 rkey;
@@ -93,16 +115,40 @@ struct check_work {
 	char device[68];
 };
 
-/* The first occurrence of a finding at a place. */
+/* A suspicion with one of these counts only if it still stands when the command ends, or never. */
+#define CHECK_AT_END	(-1U)
+#define CHECK_NEVER	(-2U)
+
+/* Describes a place. It counts once its tally is not 0, or a suspicion has stood for timeout_ms. */
 struct check_finding {
 	struct check_work work;	/* the request concerned, if its serial is not 0 */
 	__u32 kind;
 	__u32 place;
+	__u32 is_note;
+	__u32 timeout_ms;	/* 0 if it has happened */
 	struct {
 		__u32 stack;	/* or 0 */
 		char role[44];
 	} calls[CHECK_MAX_CALLS];
 	char text[256];
 };
+
+/* Maps the log of the command that this process runs under. NULL if there is none. */
+static inline struct check_log *check_log_attach(void)
+{
+	const char *id = secure_getenv(CHECK_VARIABLE);
+	struct check_log *log;
+	struct shmid_ds segment;
+
+	if (!id || shmctl(atoi(id), IPC_STAT, &segment) || segment.shm_segsz != sizeof(*log))
+		return NULL;
+	log = shmat(atoi(id), NULL, 0);
+	if (log == (void *)-1)
+		return NULL;
+	if (log->magic == CHECK_MAGIC)
+		return log;
+	shmdt(log);
+	return NULL;
+}
 
 #endif

@@ -103,7 +103,7 @@ static void set_ops(struct ibv_context *ibctx)
 		.unimport_pd = pd_unimport,
 	};
 
-	check_attach(ibctx, &ops);
+	checker_attach(ibctx, &ops);
 	faults_attach(ibctx, &ops);
 	to_context(ibctx)->ops = ops;
 	private_set_ops(ibctx, &ops);
@@ -115,7 +115,7 @@ _Static_assert((int)UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT == UVERBS_ATTR_QUERY_CO
 /* Creates the kernel's context, or with @import finds the one that the descriptor has. */
 static int join_kernel_context(struct ibv_context *ibctx, bool import)
 {
-	struct rxe_like_context_cmd req = { .abi = RXE_LIKE_PROVIDER_ABI };
+	struct rxe_like_context_cmd req = { RXE_LIKE_PROVIDER_ABI, checker_is_on() };
 	struct rxe_like_context_resp resp = {};
 	struct context *ctx = to_context(ibctx);
 	uint64_t core_support = 0;

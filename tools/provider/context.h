@@ -4,6 +4,8 @@
 #define CONTEXT_H
 
 #include <infiniband/rxe_like.h>
+/* It clashes with the <linux/in.h> of <rdma/rdma_user_rxe.h> unless it comes first. */
+#include <netinet/in.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <rdma/rdma_user_rxe.h>

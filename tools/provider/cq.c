@@ -145,7 +145,7 @@ int cq_destroy(struct ibv_cq *ibcq)
 	if (cq->parent)
 		count_user(&to_pd(cq->parent)->users, -1);
 	free(cq->buckets);
-	free(cq);
+	checker_free(cq);
 	return 0;
 }
 
@@ -235,7 +235,7 @@ int rxe_like_query_ring(struct ibv_cq *ibcq, struct rxe_like_ring *ring)
 	if (!ibcq || !is_our_context(ibcq->context))
 		return EINVAL;
 	if (!__atomic_exchange_n(&to_context(ibcq->context)->raw, true, __ATOMIC_RELAXED))
-		check_raw_reader(ibcq->context);
+		checker_raw_reader(ibcq->context);
 	lock(&cq->lock);
 	*ring = cq->ring.mem;
 	err = ring_is_lost(&cq->ring) ? EINVAL : 0;

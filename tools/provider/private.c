@@ -121,8 +121,9 @@ struct op {
 /* In the table's order. */
 static struct op ops[] = {
 	EXTENDED(advise_mr), EXTENDED(alloc_dm), INLINE(alloc_mw), EXTENDED(alloc_null_mr),
-	EXTENDED(alloc_parent_domain), COMPAT(alloc_pd), EXTENDED(alloc_td), COMPAT(attach_mcast),
-	INLINE(bind_mw), EXTENDED(close_xrcd), COMPAT(create_ah), COMPAT(create_cq),
+	EXTENDED(alloc_parent_domain), COMPAT(alloc_pd), EXTENDED(alloc_td), COMPAT(async_event),
+	COMPAT(attach_mcast), INLINE(bind_mw), EXTENDED(close_xrcd), COMPAT(cq_event),
+	COMPAT(create_ah), COMPAT(create_cq),
 	BETWEEN(create_cq_ex), LANDMARK(ibv_create_flow), COMPAT(create_qp), EXTENDED(create_qp_ex),
 	COMPAT(create_srq), EXTENDED(create_srq_ex), INLINE(dealloc_mw), COMPAT(dealloc_pd),
 	EXTENDED(dealloc_td), COMPAT(dereg_mr), COMPAT(destroy_ah), COMPAT(destroy_cq),

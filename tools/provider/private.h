@@ -40,9 +40,11 @@ struct provider_ops {
 					      struct ibv_parent_domain_init_attr *attr);
 	struct ibv_pd *(*alloc_pd)(struct ibv_context *ibctx);
 	struct ibv_td *(*alloc_td)(struct ibv_context *ibctx, struct ibv_td_init_attr *attr);
+	void (*async_event)(struct ibv_context *ibctx, struct ibv_async_event *event);
 	int (*attach_mcast)(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid);
 	int (*bind_mw)(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bind);
 	int (*close_xrcd)(struct ibv_xrcd *xrcd);
+	void (*cq_event)(struct ibv_cq *cq);
 	struct ibv_ah *(*create_ah)(struct ibv_pd *pd, struct ibv_ah_attr *attr);
 	struct ibv_cq *(*create_cq)(struct ibv_context *ibctx, int cqe,
 				    struct ibv_comp_channel *channel, int comp_vector);

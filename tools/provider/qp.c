@@ -83,7 +83,7 @@ static void free_qp(struct qp *qp)
 {
 	mapping_destroy(&qp->sq.mapping);
 	mapping_destroy(&qp->rq.mapping);
-	free(qp);
+	checker_free(qp);
 }
 
 /* Leaves the granted capabilities in @attr. */
@@ -268,14 +268,42 @@ int qp_order_data(struct ibv_qp *ibqp, enum ibv_wr_opcode opcode, uint32_t flags
 	return possible && !call_driver(ibqp->context, ORDER_DATA, ATTR_HANDLE(QP, ibqp->handle));
 }
 
+/* These may be less than the device has granted. */
+static void put_cap(const struct qp *qp, struct ibv_qp_cap *cap)
+{
+	if (qp->sq.ring) {
+		cap->max_send_wr = qp->sq.depth;
+		cap->max_send_sge = qp->sq.max_sge;
+		cap->max_inline_data = qp->max_inline;
+	}
+	if (qp->rq.ring) {
+		cap->max_recv_wr = qp->rq.depth;
+		cap->max_recv_sge = qp->rq.max_sge;
+	}
+}
+
+/* Lets a new QP take no more than was @asked for, and says so in @granted. */
+void qp_grant_only(struct qp *qp, const struct ibv_qp_cap *asked, struct ibv_qp_cap *granted)
+{
+	wq_grant_only(&qp->sq, asked->max_send_wr, asked->max_send_sge);
+	wq_grant_only(&qp->rq, asked->max_recv_wr, asked->max_recv_sge);
+	if (qp->max_inline > asked->max_inline_data)
+		qp->max_inline = asked->max_inline_data;
+	put_cap(qp, granted);
+}
+
 int qp_query(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init)
 {
 	REQUEST(query_qp) req;
 	int err = cmd.query_qp(ibqp, attr, mask & ~IBV_QP_RATE_LIMIT, init, &req, sizeof(req));
 
-	if (!err && mask & IBV_QP_RATE_LIMIT)
+	if (err)
+		return err;
+	if (mask & IBV_QP_RATE_LIMIT)
 		attr->rate_limit = to_qp(ibqp)->rate_limit;
-	return err;
+	put_cap(to_qp(ibqp), &attr->cap);
+	put_cap(to_qp(ibqp), &init->cap);
+	return 0;
 }
 
 int qp_destroy(struct ibv_qp *ibqp)

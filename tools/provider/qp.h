@@ -51,6 +51,7 @@ int qp_limit_rate(struct ibv_qp *ibqp, struct ibv_qp_rate_limit_attr *attr);
 int qp_order_data(struct ibv_qp *ibqp, enum ibv_wr_opcode opcode, uint32_t flags);
 int qp_query(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask,
 	     struct ibv_qp_init_attr *init);
+void qp_grant_only(struct qp *qp, const struct ibv_qp_cap *asked, struct ibv_qp_cap *granted);
 int qp_destroy(struct ibv_qp *ibqp);
 
 /* sq.c */

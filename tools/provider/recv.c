@@ -13,13 +13,16 @@ static int check_sge_count(struct ibv_context *ibctx, struct ibv_qp *ibqp, const
 	return 0;
 }
 
-static struct rxe_recv_wqe *fill_slot(struct wq *rq, uint32_t index, const struct ibv_recv_wr *wr)
+/* @wqe matters only in an SRQ. */
+static void fill_slot(struct wq *rq, uint32_t index, const struct ibv_recv_wr *wr, uint32_t wqe)
 {
 	struct rxe_recv_wqe *slot = wq_slot(rq, index);
 
 	slot->wr_id = wr->wr_id;
 	copy_sges(&slot->dma, wr->sg_list, wr->num_sge);
-	return slot;
+	slot->RXE_LIKE_SRQ_WQE = wqe;
+	if (unlikely(rq->check))
+		checker_receive(rq, index);
 }
 
 /* A raw reader consumes entries unseen, so then a slot is free once the device has taken it. */
@@ -66,7 +69,7 @@ int qp_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr
 			err = make_room(qp, head);
 		if (unlikely(err))
 			break;
-		fill_slot(rq, head++, wr);
+		fill_slot(rq, head++, wr, 0);
 	}
 	wq_publish(rq, head);
 	unlock(&rq->lock);
@@ -92,7 +95,7 @@ int srq_post_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv_recv
 		      srq_take_wqe(srq, wr->wr_id, &wqe);
 		if (unlikely(err))
 			break;
-		fill_slot(rq, rq->head, wr)->RXE_LIKE_SRQ_WQE = wqe;
+		fill_slot(rq, rq->head, wr, wqe);
 		wq_publish(rq, rq->head + 1);
 	}
 	unlock(&rq->lock);

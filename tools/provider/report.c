@@ -7,6 +7,7 @@ int send_report(struct ibv_context *ibctx, struct ibv_qp *qp, int err,
 		const struct rxe_like_report *report)
 {
 	rxe_like_send_report(ibctx, qp, report);
+	checker_refused(qp, err, report);
 	errno = err;
 	return err;
 }

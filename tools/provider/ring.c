@@ -72,6 +72,24 @@ void ring_move(struct ring *ring, uint32_t to, uint32_t from)
 		*ring_time(ring, to) = *ring_time(ring, from);
 }
 
+/* Exchanges two entries that wait, in a ring without timestamps. */
+void ring_swap(struct ring *ring, uint32_t a, uint32_t b)
+{
+	struct rxe_like_cqe entry = *ring_entry(ring, a);
+	struct rxe_like_cqe_aux aux = *ring_aux(ring, a);
+
+	ring_move(ring, a, b);
+	*ring_entry(ring, b) = entry;
+	*ring_aux(ring, b) = aux;
+}
+
+/* Whether an event has been asked for, and not yet raised. */
+bool ring_is_armed(const struct ring *ring)
+{
+	return !ring_is_lost(ring) && be32toh(load_relaxed(&ring->mem.db->arm_command)) &
+				      (RXE_LIKE_DB_ANY | RXE_LIKE_DB_SOLICITED);
+}
+
 /* How many entries wait to be polled. */
 uint32_t ring_waiting(const struct ring *ring)
 {

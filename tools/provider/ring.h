@@ -67,6 +67,8 @@ int ring_map(struct ring *ring, struct ibv_context *ibctx, const struct mapping 
 	     const struct rxe_like_ring_info *info);
 void ring_move(struct ring *ring, uint32_t to, uint32_t from);
 int ring_arm(struct ring *ring, bool solicited_only);
+void ring_swap(struct ring *ring, uint32_t a, uint32_t b);
+bool ring_is_armed(const struct ring *ring);
 uint32_t ring_waiting(const struct ring *ring);
 
 #endif /* RING_H */

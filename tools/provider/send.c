@@ -15,7 +15,9 @@ static int set_inline(struct qp *qp, struct rxe_send_wqe *slot, const struct ibv
 {
 	uint64_t length = total_length(wr);
 	uint8_t *end = slot->dma.inline_data;
-	int err = slot_check_inline(qp, length);
+	/* Every slot has room for the word of an atomic write. */
+	int err = slot->wr.opcode == WR_ATOMIC_WRITE && length == sizeof(uint64_t) ? 0 :
+		  slot_check_inline(qp, length);
 
 	if (unlikely(err))
 		return err;

@@ -2,7 +2,6 @@
 /* The send queue: handing requests to the device, and what happens when it is full. */
 #include <sys/ioctl.h>
 
-#include "checker/checker.h"
 #include "entry.h"
 #include "qp.h"
 #include "spin.h"
@@ -153,8 +152,6 @@ int sq_make_room(struct qp *qp)
 	/* Another thread may have polled meanwhile. */
 	if (!wq_is_full(&qp->sq, qp->built))
 		return 0;
-	if (!unpolled)
-		check_never_drained(qp);
 	if (unpolled && first_time(&qp->told_unpolled))
 		return qp_refuse(ibqp, ENOMEM, SQ_UNPOLLED, qp->sq.depth);
 	if (!unpolled && first_time(&qp->told_unsignaled))

@@ -79,7 +79,7 @@ static void srq_free(struct srq *srq)
 {
 	mapping_destroy(&srq->rq.mapping);
 	free(srq->wqes);
-	free(srq);
+	checker_free(srq);
 }
 
 static int check_request(struct ibv_context *ibctx, const struct ibv_srq_init_attr_ex *attr)

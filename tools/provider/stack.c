@@ -128,6 +128,12 @@ static struct call_stack *intern(const struct call_stack *wanted)
 	return copy;
 }
 
+/* A stack of which only the innermost frame is known. */
+struct call_stack *stack_of_address(uintptr_t return_address)
+{
+	return intern(&(struct call_stack){ .depth = 1, .frames = { return_address } });
+}
+
 static __attribute__((noinline)) struct call_stack *unwind(const uintptr_t *base,
 							   struct cached **bucket)
 {
@@ -221,7 +227,8 @@ void stack_each_frame(const struct call_stack *stack,
 			continue;
 		if (owner.name != last)
 			path = *owner.name == '/' ? owner.name :
-			       realpath(*owner.name ? owner.name : OWN_PROGRAM, resolved) ?: owner.name;
+			       realpath(*owner.name ? owner.name : OWN_PROGRAM, resolved) ?:
+			       owner.name;
 		last = owner.name;
 		visit(path, owner.address - owner.load_bias, data);
 	}

@@ -22,6 +22,7 @@ struct call_stack {
 };
 
 struct call_stack *stack_here(void);
+struct call_stack *stack_of_address(uintptr_t return_address);
 void stack_each_frame(const struct call_stack *stack,
 		      void (*visit)(const char *path, uintptr_t offset, void *data), void *data);
 

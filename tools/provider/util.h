@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "checker/checker.h"
+
 #define ARRAY_SIZE(array)		(sizeof(array) / sizeof((array)[0]))
 #define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
 #define likely(x)			__builtin_expect(!!(x), 1)
@@ -57,7 +59,7 @@ static inline void *discard(void *object, int err)
 static inline int free_unless(int err, void *object)
 {
 	if (!err)
-		free(object);
+		checker_free(object);
 	return err;
 }
 

@@ -33,3 +33,10 @@ int wq_map(struct wq *wq, struct ibv_context *ibctx, const struct mminfo *where)
 	wq->head = wq->ring->producer_index;
 	return 0;
 }
+
+/* Lowers the queue's limits. No NIC has a queue without a slot, or a slot without an SGE. */
+void wq_grant_only(struct wq *wq, uint32_t depth, uint32_t max_sge)
+{
+	wq->depth = MIN(wq->depth, MAX(depth, 1));
+	wq->max_sge = MIN(wq->max_sge, MAX(max_sge, 1));
+}

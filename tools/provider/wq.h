@@ -69,6 +69,7 @@ static inline uint64_t wq_retire(struct wq *wq, uint32_t offset)
 
 int wq_reserve(struct wq *wq, struct ibv_pd *pd, enum rxe_like_resource resource, uint32_t depth,
 	       uint32_t max_sge, uint32_t max_inline, struct rxe_like_user_buffer *offer);
+void wq_grant_only(struct wq *wq, uint32_t depth, uint32_t max_sge);
 int wq_map(struct wq *wq, struct ibv_context *ibctx, const struct mminfo *where);
 
 #endif /* WQ_H */

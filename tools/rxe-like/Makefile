@@ -9,7 +9,7 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c */*.c))
 
 override CPPFLAGS += -D_GNU_SOURCE -I../../rxe_like/uapi -iquote . -iquote .. -iquote ../provider
 override CFLAGS += -Wall -Wextra -Wno-missing-field-initializers -Wno-unused-parameter
-override LDLIBS += $(shell pkg-config --libs $(LIBRARIES)) -ldl
+override LDLIBS += $(shell pkg-config --libs $(LIBRARIES)) -ldl -l:libstdc++.so.6
 
 all: $(O)/rxe-like
 

@@ -3,24 +3,23 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "check/check.h"
 #include "cmd/command.h"
+#include "netlink/family.h"
 #include "util/number.h"
 
 #define INTERPOSER	"librxe_like_check.so"
 #define READ_EVERY_MS	100
-#define MAX_RECORD	(1 << 17)
 
 enum {
 	EXIT_CANNOT_RUN = 126,
@@ -33,35 +32,28 @@ struct output {
 	FILE *file;
 };
 
-static struct output json, trace;
-static char *directory, *log_path, *link_path;
-static struct check_head *head;
-static FILE *log_file;
+static struct output json, sarif, trace;
+static struct check_log *shared;
+static char *link_path;
 
-static void remove_files(void)
+static void remove_link(void)
 {
-	unlink(log_path);
 	unlink(link_path);
-	rmdir(directory);
+	rmdir(dirname(link_path));
 }
 
-static void create_log(void)
+/* LD_PRELOAD has no way to quote its separators. */
+static const char *plain_name_for(const char *path)
 {
-	char *template = format("%s/rxe-like-check.XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	char *directory = format(P_tmpdir "/rxe-like-check.XXXXXX");
 
-	directory = mkdtemp(template) ? realpath(template, NULL) : NULL;
-	if (!directory)
-		err(EXIT_FAILURE, "cannot create a directory in %s", dirname(template));
-	log_path = format("%s/log", directory);
-	link_path = format("%s/" INTERPOSER, directory);
-	atexit(remove_files);
-	log_file = fopen(log_path, "w+e");
-	if (!log_file || ftruncate(fileno(log_file), sizeof(*head)))
-		err(EXIT_FAILURE, "cannot create %s", log_path);
-	head = mmap(NULL, sizeof(*head), PROT_READ | PROT_WRITE, MAP_SHARED, fileno(log_file), 0);
-	if (head == MAP_FAILED)
-		err(EXIT_FAILURE, "cannot map %s", log_path);
-	head->version = CHECK_VERSION;
+	if (!strpbrk(path, " :"))
+		return path;
+	link_path = format("%s/" INTERPOSER, mkdtemp(directory) ?: directory);
+	atexit(remove_link);
+	if (chmod(directory, 0755) || symlink(path, link_path))
+		err(EXIT_FAILURE, "cannot create %s", link_path);
+	return link_path;
 }
 
 /* It is in ../lib, as in build/, or else wherever the dynamic linker looks. */
@@ -71,13 +63,10 @@ static const char *find_interposer(void)
 	void *library = dlopen(format("%s/../lib/" INTERPOSER, dirname(self)), RTLD_LAZY) ?:
 			dlopen(INTERPOSER, RTLD_LAZY);
 	struct link_map *map;
-	char *path;
 
 	if (!library || dlinfo(library, RTLD_DI_LINKMAP, &map))
 		errx(EXIT_FAILURE, "cannot check: %s", dlerror());
-	path = realpath(map->l_name, NULL) ?: map->l_name;
-	/* LD_PRELOAD has no way to quote its separators. */
-	return strpbrk(path, " :") && !symlink(path, link_path) ? link_path : path;
+	return plain_name_for(realpath(map->l_name, NULL) ?: map->l_name);
 }
 
 static void prepend_to(const char *variable, const char *value)
@@ -91,7 +80,6 @@ static pid_t start(char **command, const sigset_t *mask)
 {
 	pid_t pid;
 
-	setenv(CHECK_VARIABLE, log_path, true);
 	prepend_to("LD_PRELOAD", find_interposer());
 	/* The interposer passes every call on, so AddressSanitizer need not come first. */
 	prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -111,52 +99,6 @@ static pid_t start(char **command, const sigset_t *mask)
 	return pid;
 }
 
-/* Returns whether it was a finding. A checked program may have overwritten anything. */
-static bool take_record(const struct check_record *record, const void *data)
-{
-	const struct check_finding *finding = data;
-	size_t size = record->size;
-	const uint32_t *id = data;
-
-	if (record->type == CHECK_PROCESS) {
-		process_add(record->pid, data);
-		trace_process(record, data);
-	} else if (record->type == CHECK_STACK && size >= sizeof(uint32_t)) {
-		stack_add(*id, (const char *)(id + 1), size - sizeof(*id));
-	} else if (record->type == CHECK_FINDING && size == sizeof(*finding) &&
-		   finding->kind < CHECK_KINDS) {
-		trace_finding(record, finding_add(finding, record->pid));
-	} else if (record->type >= CHECK_POSTED && size == sizeof(struct check_work)) {
-		trace_work(record, data);
-	} else {
-		errx(EXIT_FAILURE, "the program has damaged the checker's log");
-	}
-	return record->type == CHECK_FINDING;
-}
-
-/* Takes the records that are whole by now. Returns whether there was a finding among them. */
-static bool read_log(void)
-{
-	static union {
-		struct check_finding aligned;
-		char bytes[MAX_RECORD + 1];
-	} data;
-	static off_t position = sizeof(*head);
-	struct check_record record;
-	struct stat log;
-	bool found = false;
-
-	fstat(fileno(log_file), &log);
-	fseeko(log_file, position, SEEK_SET);
-	while (position < log.st_size && fread(&record, sizeof(record), 1, log_file) &&
-	       record.size <= MAX_RECORD && fread(&data, record.size, 1, log_file)) {
-		data.bytes[record.size] = '\0';
-		found |= take_record(&record, &data);
-		position += sizeof(record) + record.size;
-	}
-	return found;
-}
-
 static void open_output(struct output *output)
 {
 	if (!output->path)
@@ -174,19 +116,62 @@ static bool close_output(struct output *output)
 	return false;
 }
 
+static struct json_object *count_findings(void)
+{
+	places_count(shared);
+	return findings_list();
+}
+
 /* A file is rewritten as findings come, in case this process is killed. A pipe gets the last. */
+static void save(const struct output *output, struct json_object *(*convert)(struct json_object *),
+		 bool last)
+{
+	struct json_object *findings, *content;
+
+	if (!output->file || (ftruncate(fileno(output->file), 0) && !last))
+		return;
+	rewind(output->file);
+	findings = count_findings();
+	content = convert(findings);
+	fprintf(output->file, "%s\n",
+		json_object_to_json_string_ext(content, JSON_C_TO_STRING_NOSLASHESCAPE));
+	fflush(output->file);
+	json_object_put(content);
+	json_object_put(findings);
+}
+
 static void save_findings(bool last)
 {
-	struct json_object *findings;
+	save(&json, json_object_get, last);
+	save(&sarif, sarif_of, last);
+}
 
-	if (!json.file || (ftruncate(fileno(json.file), 0) && !last))
+/* This process adopts orphans, so that the module knows them for its descendants. */
+static bool has_ended(pid_t command, int *status)
+{
+	pid_t pid;
+
+	do {
+		pid = waitpid(-1, status, WNOHANG);
+	} while (pid > 0 && pid != command);
+	return pid;
+}
+
+static void name_unchecked(void)
+{
+	struct json_object *process, *seen = json_object_new_object();
+
+	/* Asking for the module would load it. */
+	if (!exists("/sys/module/rxe_like") || !module_present())
 		return;
-	rewind(json.file);
-	findings = findings_count(head);
-	fprintf(json.file, "%s\n",
-		json_object_to_json_string_ext(findings, JSON_C_TO_STRING_NOSLASHESCAPE));
-	fflush(json.file);
-	json_object_put(findings);
+	for_each_item(process, request_dump(RXE_LIKE_CMD_UNCHECKED_GET, NULL)) {
+		const char *pid = get_text(process, "pid");
+
+		if (!get_text(seen, pid))
+			fprintf(stderr, "rxe-like check: %s (pid %s) used a device unchecked\n",
+				get_text(process, "comm"), pid);
+		put_text(seen, pid, "");
+	}
 }
 
 /* Returns the command's exit status, as a shell would. */
@@ -204,18 +189,22 @@ static int run(char **command)
 		sigaddset(&signals, taken[i]);
 	sigprocmask(SIG_BLOCK, &signals, &before);
 	signal(SIGCHLD, SIG_DFL);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = start(command, &before);
-	while (!waitpid(pid, &status, WNOHANG)) {
+	while (!has_ended(pid, &status)) {
 		int number = sigtimedwait(&signals, &info, &pause);
 
 		/* A terminal has signalled the command too. */
 		if (number > 0 && number != SIGCHLD && number != SIGPIPE &&
 		    info.si_code != SI_KERNEL)
 			kill(pid, number);
-		if (read_log())
+		pause.tv_nsec = log_read(shared) ? 0 : READ_EVERY_MS * NSEC_PER_MSEC;
+		if (places_judge(shared, false))
 			save_findings(false);
 	}
-	read_log();
+	__atomic_store_n(&shared->is_closed, true, __ATOMIC_RELAXED);
+	log_read(shared);
+	places_judge(shared, true);
 	return WIFSIGNALED(status) ? EXIT_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -228,7 +217,7 @@ static char **parse_options(char **argv, const char **seed)
 		const char **value;
 	} options[] = {
 		{ "--json", &json.path }, { "--seed", seed }, { "--suppress", &suppress },
-		{ "--trace", &trace.path },
+		{ "--sarif", &sarif.path }, { "--trace", &trace.path },
 	};
 	const struct names names = { NAMES("option", options) };
 
@@ -261,12 +250,13 @@ static int check(char **argv)
 	char **command = parse_options(argv, &seed);
 	int status;
 
-	create_log();
-	head->seeded = !!seed;
-	head->seed = seed ? parse_number("--seed", trim(format("%s", seed)), 0, UINT64_MAX) : 0;
+	shared = log_create();
+	shared->seeded = !!seed;
+	shared->seed = seed ? parse_number("--seed", trim(format("%s", seed)), 0, UINT64_MAX) : 0;
 	open_output(&json);
+	open_output(&sarif);
 	open_output(&trace);
-	head->tracing = !!trace.file;
+	shared->tracing = !!trace.file;
 	if (trace.file)
 		trace_begin(trace.file);
 	/* A finding is written in one piece, so that the program's own output cannot split it. */
@@ -276,10 +266,11 @@ static int check(char **argv)
 	status = run(command);
 	save_findings(true);
 	trace_end();
-	if (!close_output(&json) || !close_output(&trace))
+	if (!close_output(&json) || !close_output(&sarif) || !close_output(&trace))
 		status = status ?: EXIT_FAILURE;
-	if (head->contexts)
-		return findings_summarize(findings_count(head)) ? CHECK_STATUS : status;
+	name_unchecked();
+	if (shared->contexts)
+		return findings_summarize(count_findings()) ? CHECK_STATUS : status;
 	warnx("nothing was checked: no program opened a device with rxe_like's own provider");
 	return status ?: EXIT_FAILURE;
 }
@@ -293,7 +284,8 @@ const struct command check_command = {
 	"their misuse of verbs on standard error. 'rxe-like names finding' lists the kinds.\n"
 	"\n"
 	"  --json FILE       save the findings\n"
-	"  --suppress FILE   silence findings; each line is KIND FUNCTION\n"
+	"  --sarif FILE      save them for GitHub's code scanning\n"
+	"  --suppress FILE   silence findings; each line is KIND FUNCTION; may be repeated\n"
 	"  --seed N          also vary what is legal to vary\n"
 	"  --trace FILE      write a timeline of all requests, for Perfetto\n"
 	"\n"

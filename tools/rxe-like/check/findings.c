@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Collects the findings of all processes, one for each place, and prints them. */
+#include <infiniband/verbs.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,13 +11,13 @@
 #define PREFIX "rxe-like check: "
 /* Findings are at the same place if their stacks agree in this many of the program's frames. */
 #define PLACE_DEPTH 4
+#define NOTES_SHOWN 4
 
 /* A string that another process wrote. */
 #define TEXT_OF(array) text_escape(format("%.*s", (int)sizeof(array), array))
 
 static struct json_object *programs;	/* by process id */
-static struct json_object *places;	/* the findings, by their kinds and stacks */
-static struct json_object *counted[CHECK_MAX_PLACES];
+static struct json_object *findings;	/* by their kinds and stacks */
 
 void process_add(uint32_t pid, const char *name)
 {
@@ -38,27 +39,35 @@ static void put_hex(struct json_object *object, const char *key, uint64_t value)
 	put_field(object, &(struct field){ key, FORM_HEX }, value);
 }
 
-/* See rxe_like_post_masked_cmp_swp(3). */
-static uint64_t new_word(const struct check_work *work)
+static void put_operand(struct json_object *object, const char *key, const struct check_work *work,
+			size_t offset)
 {
-	uint64_t old = work->old, mask = work->compare_add_mask, operand = work->compare_add;
+	__u64 words[RXE_LIKE_MAX_WORDS];
 
-	if (work->flags & CHECK_ADDS)
-		return ((old & ~mask) + (operand & ~mask)) ^ ((old ^ operand) & mask);
-	return (old ^ operand) & mask ? old : old ^ ((old ^ work->swap) & work->swap_mask);
+	for (int i = 0; i < RXE_LIKE_MAX_WORDS; i++)
+		memcpy(&words[i], (const char *)&work->operands[i] + offset, sizeof(*words));
+	put_words(object, key, words);
 }
+
+#define PUT_OPERAND(object, work, name) \
+	put_operand(object, #name, work, offsetof(struct rxe_like_operands, name))
 
 static void put_operands(struct json_object *object, const struct check_work *work)
 {
-	put_hex(object, "compare_add", work->compare_add);
-	put_hex(object, "compare_add_mask", work->compare_add_mask);
-	if (!(work->flags & CHECK_ADDS)) {
-		put_hex(object, "swap", work->swap);
-		put_hex(object, "swap_mask", work->swap_mask);
+	bool adds = work->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD ||
+		    work->opcode == RXE_LIKE_WR_MASKED_FETCH_ADD;
+	__u64 new[RXE_LIKE_MAX_WORDS] = {};
+
+	PUT_OPERAND(object, work, compare_add);
+	PUT_OPERAND(object, work, compare_add_mask);
+	if (!adds) {
+		PUT_OPERAND(object, work, swap);
+		PUT_OPERAND(object, work, swap_mask);
 	}
-	if (work->flags & CHECK_HAS_OLD) {
-		put_hex(object, "old", work->old);
-		put_hex(object, "new", new_word(work));
+	if (work->flags & CHECK_HAS_OLD && rxe_like_is_width(work->length)) {
+		rxe_like_atomic_result(adds, work->length, work->operands, work->old, new);
+		put_words(object, "old", work->old);
+		put_words(object, "new", new);
 	}
 }
 
@@ -104,6 +113,14 @@ static void print_call(struct json_object *call)
 		fprintf(stderr, "    #%d %s\n", depth++, frame_text(frame));
 }
 
+static void print_request(const char *label, struct json_object *request)
+{
+	fprintf(stderr, "  %s: %s of %s bytes, wr_id %s, on %s %s of %s\n", label,
+		get_text(request, "wr_opcode"), get_text(request, "length"),
+		get_text(request, "wr_id"), get_text(request, "qp") ? "QP" : "SRQ",
+		get_text(request, "qp") ?: get_text(request, "srq"), get_text(request, "device"));
+}
+
 static void print_finding(struct json_object *finding)
 {
 	struct json_object *call, *request = json_object_object_get(finding, "request");
@@ -111,11 +128,9 @@ static void print_finding(struct json_object *finding)
 	fprintf(stderr, PREFIX "%s in %s (pid %s)\n  %s\n", get_text(finding, "kind"),
 		get_text(finding, "program"), get_text(finding, "pid"), get_text(finding, "what"));
 	if (request)
-		fprintf(stderr, "  Request: %s of %s bytes, wr_id %s, on %s %s of %s\n",
-			get_text(request, "wr_opcode"), get_text(request, "length"),
-			get_text(request, "wr_id"), get_text(request, "qp") ? "QP" : "SRQ",
-			get_text(request, "qp") ?: get_text(request, "srq"),
-			get_text(request, "device"));
+		print_request("Request", request);
+	for_each_item(request, json_object_object_get(finding, "in_flight"))
+		print_request("In flight", request);
 	fprintf(stderr, "  Why: %s\n  Fix: %s\n", get_text(finding, "why"),
 		get_text(finding, "fix"));
 	for_each_item(call, json_object_object_get(finding, "calls"))
@@ -147,7 +162,7 @@ static struct json_object *describe(const struct check_finding *logged, uint32_t
 	struct json_object *finding = json_object_new_object();
 
 	put_text(finding, "kind", kind->name);
-	put_field(finding, &(struct field){ "note", FORM_BOOL }, kind->is_note);
+	put_field(finding, &(struct field){ "note", FORM_BOOL }, logged->is_note);
 	put_number(finding, "count", 0);
 	put_text(finding, "program", program_of(pid));
 	put_number(finding, "pid", pid);
@@ -164,50 +179,47 @@ static bool is_note(struct json_object *finding)
 	return get_number(finding, "note");
 }
 
-/* Prints a finding at once if its place is new. Returns it, unless it is suppressed. */
-struct json_object *finding_add(const struct check_finding *logged, uint32_t pid)
+/*
+ * Returns the finding that stands for @logged, and prints it at once if it is new.
+ * @in_flight may be NULL. @address is 0 unless the device has counted it.
+ */
+struct json_object *finding_add(const struct check_finding *logged, uint32_t pid,
+				struct json_object *in_flight, uint64_t address)
 {
-	char *key = format("%u", logged->kind);
+	char *key = format("%u %u", logged->kind, logged->is_note);
 	struct json_object *calls = calls_of(logged, &key), *finding;
 	const char *suppression = suppression_of(logged->kind, calls);
 
 	key = format("%s\n%s\n%s", key, program_of(pid), suppression ?: "");
-	places = places ?: json_object_new_object();
-	finding = json_object_object_get(places, key);
-	if (!finding) {
-		finding = describe(logged, pid);
-		json_object_object_add(finding, "calls", calls);
-		json_object_object_add(places, key, finding);
-		if (suppression)
-			put_text(finding, "suppressed", suppression);
-		else if (!is_note(finding))
-			print_finding(finding);
-	}
-	if (logged->place < CHECK_MAX_PLACES)
-		counted[logged->place] = finding;
-	return suppression ? NULL : finding;
+	findings = findings ?: json_object_new_object();
+	if (json_object_object_get_ex(findings, key, &finding))
+		return finding;
+	finding = describe(logged, pid);
+	json_object_object_add(findings, key, finding);
+	json_object_object_add(finding, "calls", calls);
+	if (in_flight)
+		json_object_object_add(finding, "in_flight", in_flight);
+	if (address)
+		put_text(finding, "what", format("%s It was at %#jx.", get_text(finding, "what"),
+						 (uintmax_t)address));
+	if (suppression)
+		put_text(finding, "suppressed", suppression);
+	else if (!is_note(finding) || logged->kind == CHECK_CRASH)
+		print_finding(finding);
+	return finding;
 }
 
-/* Returns an array of all findings, with their counts so far. */
-struct json_object *findings_count(const struct check_head *head)
+/* Returns an array of all findings. */
+struct json_object *findings_list(void)
 {
-	struct json_object *findings = json_object_new_array(), *finding;
+	struct json_object *list = json_object_new_array();
 
-	if (!places)
-		return findings;
-	json_object_object_foreach(places, key, value) {
+	findings = findings ?: json_object_new_object();
+	json_object_object_foreach(findings, key, value) {
 		(void)key;
-		put_number(value, "count", 0);
-		json_object_array_add(findings, json_object_get(value));
+		json_object_array_add(list, json_object_get(value));
 	}
-	for (uint32_t i = 0; i < head->places && i < CHECK_MAX_PLACES; i++)
-		if (counted[i])
-			put_number(counted[i], "count",
-				   get_number(counted[i], "count") + head->counts[i]);
-	/* There were more places than counters. */
-	for_each_item(finding, findings)
-		put_number(finding, "count", get_number(finding, "count") ?: 1);
-	return findings;
+	return list;
 }
 
 static const char *plural(unsigned int count)
@@ -227,13 +239,32 @@ static void print_line(struct json_object *finding)
 		fprintf(stderr, "      %s\n", get_text(finding, "what"));
 }
 
+/* Some notes come at every call site of a large program, so each kind shows only its first. */
+static void print_notes(struct json_object *list)
+{
+	struct json_object *finding;
+
+	for (const struct kind *kind = finding_kinds; kind < finding_kinds + CHECK_KINDS; kind++) {
+		unsigned int count = 0;
+
+		for_each_item(finding, list)
+			if (is_note(finding) && !get_text(finding, "suppressed") &&
+			    !strcmp(get_text(finding, "kind"), kind->name) &&
+			    ++count <= NOTES_SHOWN)
+				print_line(finding);
+		if (count > NOTES_SHOWN)
+			fprintf(stderr, "  ... and %s at %u more place%s, which --json lists\n",
+				kind->name, count - NOTES_SHOWN, plural(count - NOTES_SHOWN));
+	}
+}
+
 /* Prints the counts. Returns how many findings decide the exit status. */
-unsigned int findings_summarize(struct json_object *findings)
+unsigned int findings_summarize(struct json_object *list)
 {
 	unsigned int errors = 0, notes = 0, suppressed = 0;
 	struct json_object *finding;
 
-	for_each_item(finding, findings) {
+	for_each_item(finding, list) {
 		if (get_text(finding, "suppressed"))
 			suppressed++;
 		else if (is_note(finding))
@@ -243,9 +274,9 @@ unsigned int findings_summarize(struct json_object *findings)
 	}
 	fprintf(stderr, PREFIX "%u finding%s, %u note%s, %u suppressed\n", errors, plural(errors),
 		notes, plural(notes), suppressed);
-	for (int note = 0; note <= 1; note++)
-		for_each_item(finding, findings)
-			if (!get_text(finding, "suppressed") && is_note(finding) == note)
-				print_line(finding);
+	for_each_item(finding, list)
+		if (!get_text(finding, "suppressed") && !is_note(finding))
+			print_line(finding);
+	print_notes(list);
 	return errors;
 }

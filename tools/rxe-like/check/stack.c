@@ -2,6 +2,7 @@
 /* Turns the addresses of a checked program's stacks into functions, files and lines. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <err.h>
 #include <fnmatch.h>
 #include <search.h>
 #include <stdlib.h>
@@ -10,10 +11,19 @@
 #include "check/check.h"
 #include "util/text.h"
 
+#define LIBC	"*/libc.so*"
+#define PYTHON	"?(lib)python*"
+/* What lies between a program's own code and the checker. */
+#define LIBRARIES "*/@(lib@(c|stdc++|gcc_s|ibverbs|rdmacm|rxe_like_check|asan|ffi).so|" \
+		  "_ctypes|_cffi|pyverbs/)*"
+
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+
 struct stack {
 	uint32_t id;
 	char *raw;			/* as logged */
 	size_t size;
+	struct json_object *python;	/* or NULL */
 	struct json_object *frames;	/* made when first wanted */
 };
 
@@ -26,6 +36,7 @@ struct binary {
 struct line {
 	const char *file;
 	int number;
+	const char *directory;		/* that a relative file is in, or NULL */
 };
 
 static void *stacks;
@@ -45,11 +56,24 @@ static int compare_binaries(const void *a, const void *b)
 	return strcmp(((const struct binary *)a)->path, ((const struct binary *)b)->path);
 }
 
+static struct stack *stack_for(uint32_t id)
+{
+	struct stack stack = { id }, **known = tfind(&id, &stacks, compare_stacks);
+
+	known = known ?: tsearch(copy_of(&stack, sizeof(stack)), &stacks, compare_stacks);
+	return *known;
+}
+
+/* Appends frames, each of which is "OFFSET FILE" and a NUL. */
 void stack_add(uint32_t id, const char *frames, size_t size)
 {
-	struct stack stack = { id, copy_of(frames, size), size };
+	struct stack *stack = stack_for(id);
 
-	tsearch(copy_of(&stack, sizeof(stack)), &stacks, compare_stacks);
+	stack->raw = realloc(stack->raw, stack->size + size + 1);
+	if (!stack->raw)
+		err(EXIT_FAILURE, NULL);
+	*(char *)mempcpy(stack->raw + stack->size, frames, size) = '\0';
+	stack->size += size;
 }
 
 /* Each file is taken as if it were loaded at 0, since the addresses are relative to it. */
@@ -82,15 +106,44 @@ static void put_escaped(struct json_object *frame, const char *key, const char *
 	free(text);
 }
 
+/* Cuts the parameters and the return type off a demangled name. */
+static const char *qualified_part(char *name)
+{
+	char *end = strrchr(name, ')'), *start = name;
+	int depth = 0;
+
+	while (end && end > name && (depth += (*end == ')') - (*end == '(')))
+		end--;
+	if (end && end > name)
+		*end = '\0';
+	for (char *c = name; *c && strncmp(c, "operator", strlen("operator")); c++) {
+		depth += !!strchr("<({", *c) - !!strchr(">)}", *c);
+		if (*c == ' ' && !depth)
+			start = c + 1;
+	}
+	return start;
+}
+
+static void put_function(struct json_object *frame, const char *name)
+{
+	char *demangled = name && !strncmp(name, "_Z", 2) ? __cxa_demangle(name, NULL, NULL, NULL) :
+							    NULL;
+
+	put_escaped(frame, "function", demangled ? qualified_part(demangled) : name);
+	free(demangled);
+}
+
 static void add_frame(struct json_object *frames, const char *path, uint64_t address,
 		      const char *function, struct line line)
 {
 	struct json_object *frame = append_object(frames);
 
-	put_escaped(frame, "function", function);
+	put_function(frame, function);
 	put_escaped(frame, "file", line.file);
 	if (line.file)
 		put_number(frame, "line", line.number);
+	if (line.file && *line.file != '/')
+		put_escaped(frame, "directory", line.directory);
 	put_escaped(frame, "object", path);
 	put_field(frame, &(struct field){ "offset", FORM_HEX }, address);
 }
@@ -113,6 +166,21 @@ static Dwarf_Die *unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bia
 	return unit;
 }
 
+static const char *text_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attr;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attr));
+}
+
+/* Only a mangled name says which class and namespace a function is in. @symbol may be NULL. */
+static const char *name_of_function(Dwarf_Die *function, const char *symbol)
+{
+	const char *mangled = text_attribute(function, DW_AT_linkage_name) ?: symbol;
+
+	return mangled && !strncmp(mangled, "_Z", 2) ? mangled : dwarf_diename(function);
+}
+
 static struct line caller_of(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
 	Dwarf_Word file, number;
@@ -123,7 +191,8 @@ static struct line caller_of(Dwarf_Die *unit, Dwarf_Die *inlined)
 	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attr), &number) ||
 	    dwarf_getsrcfiles(unit, &files, NULL))
 		return (struct line){};
-	return (struct line){ dwarf_filesrc(files, file, NULL, NULL), number };
+	return (struct line){ dwarf_filesrc(files, file, NULL, NULL), number,
+			      text_attribute(unit, DW_AT_comp_dir) };
 }
 
 /* Adds a frame for the function at @address, and for each that it was inlined into. */
@@ -141,15 +210,17 @@ void frames_add(struct json_object *frames, char *path, uint64_t address)
 		Dwarf_Line *row = dwarf_getsrc_die(unit, address - bias);
 
 		line.file = dwarf_linesrc(row, NULL, NULL);
+		line.directory = text_attribute(unit, DW_AT_comp_dir);
 		dwarf_lineno(row, &line.number);
 		if (dwarf_getscopes(unit, address - bias, &innermost) > 0)
 			count = dwarf_getscopes_die(innermost, &scopes);
 	}
 	for (int i = 0; i < count && !function; i++) {
 		if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
-			function = dwarf_diename(&scopes[i]);
+			function = name_of_function(&scopes[i],
+						    dwfl_module_addrname(module, address));
 		} else if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-			add_frame(frames, path, address, dwarf_diename(&scopes[i]), line);
+			add_frame(frames, path, address, name_of_function(&scopes[i], NULL), line);
 			line = caller_of(unit, &scopes[i]);
 		}
 	}
@@ -159,23 +230,81 @@ void frames_add(struct json_object *frames, char *path, uint64_t address)
 	free(scopes);
 }
 
+/* Appends a Python frame, which is "LINE FUNCTION FILE". */
+void stack_add_python(uint32_t id, const char *text)
+{
+	char *copy = format("%s", text), *file = copy, *line = strsep(&file, " ");
+	const char *function = strsep(&file, " ");
+	struct stack *stack = stack_for(id);
+
+	stack->python = stack->python ?: json_object_new_array();
+	if (file)
+		add_frame(stack->python, file, 0, function, (struct line){ file, atoi(line) });
+	free(copy);
+}
+
+/* Stacks share most of their frames, and each is slow to look up. */
+static struct json_object *frames_at(char *raw)
+{
+	static struct json_object *known;
+	struct json_object *frames;
+	uint64_t address;
+	char *path;
+
+	known = known ?: json_object_new_object();
+	if (json_object_object_get_ex(known, raw, &frames))
+		return frames;
+	frames = json_object_new_array();
+	address = strtoull(raw, &path, 16);
+	path = format("%s", path + !!*path);
+	/* The C library's debugging information is the slowest, and says the least. */
+	if (!fnmatch(LIBC, path, 0))
+		frames_add_symbol(frames, path, address, NULL);
+	else
+		frames_add(frames, path, address);
+	json_object_object_add(known, raw, frames);
+	return frames;
+}
+
+/*
+ * Python's own frames stand for those of the interpreter. The last frames in the C library only
+ * start the program or the thread, as does one that may follow them.
+ */
+static char *end_of_interest(const struct stack *stack)
+{
+	char *end = stack->raw + stack->size, *startup = NULL;
+
+	for (char *raw = stack->raw; raw < end; raw += strlen(raw) + 1) {
+		if (stack->python && !fnmatch(PYTHON, basename(raw), FNM_EXTMATCH))
+			return raw;
+		if (!fnmatch(LIBC, raw, 0))
+			startup = startup ?: raw;
+		else if (raw + strlen(raw) + 1 < end)
+			startup = NULL;
+	}
+	return startup ?: end;
+}
+
 /* Returns NULL for a stack that was never logged. */
 struct json_object *stack_get(uint32_t id)
 {
 	struct stack **known = tfind(&id, &stacks, compare_stacks), *stack = known ? *known : NULL;
+	struct json_object *frame;
+	char *raw, *end;
 
 	if (!stack || stack->frames)
 		return stack ? stack->frames : NULL;
 	stack->frames = json_object_new_array();
-	for (char *raw = stack->raw; raw < stack->raw + stack->size; raw += strlen(raw) + 1) {
-		char *path;
-		uint64_t address = strtoull(raw, &path, 16);
-
-		/* What follows only starts the program or the thread, and is slow to look up. */
-		if (!fnmatch("*/libc.so*", path, 0))
-			break;
-		frames_add(stack->frames, path + !!*path, address);
-	}
+	end = end_of_interest(stack);
+	raw = stack->raw;
+	/* Only a signal handler is called by the C library, and that frame is no call. */
+	if (raw < end && !fnmatch(LIBC, raw, 0))
+		raw += strlen(raw) + 1;
+	for (; raw < end; raw += strlen(raw) + 1)
+		for_each_item(frame, frames_at(raw))
+			json_object_array_add(stack->frames, json_object_get(frame));
+	for_each_item(frame, stack->python)
+		json_object_array_add(stack->frames, json_object_get(frame));
 	return stack->frames;
 }
 
@@ -189,11 +318,10 @@ char *frame_text(struct json_object *frame)
 	return format("%s %s+%s", function, get_text(frame, "object"), get_text(frame, "offset"));
 }
 
-static bool is_library(struct json_object *frame)
+bool frame_is_library(struct json_object *frame)
 {
 	return !fnmatch("*/infiniband/verbs*.h", get_text(frame, "file") ?: "", 0) ||
-	       !fnmatch("*/lib@(ibverbs|rxe_like_check).so*", get_text(frame, "object"),
-			FNM_EXTMATCH);
+	       !fnmatch(LIBRARIES, get_text(frame, "object"), FNM_EXTMATCH);
 }
 
 /* The program's own @depth innermost frames, on one line. */
@@ -205,7 +333,7 @@ char *stack_summary(struct json_object *stack, size_t depth)
 	for_each_item(frame, stack) {
 		char *inner = summary, *text;
 
-		if (!summary && is_library(frame))
+		if (!summary && frame_is_library(frame))
 			continue;
 		text = frame_text(frame);
 		summary = format("%s%s%s", inner ?: "", inner ? ", " : "", text);

@@ -43,7 +43,8 @@ static void parse_line(char *line, const char *where)
 	if (value < 0 && strcmp(kind, "*"))
 		errx(EXIT_USAGE, "%s: unknown finding '%s'; choose from: *%s", where,
 		     text_escape(kind), name_choices(&finding_names, 0));
-	if (!pattern || strpbrk(pattern, BLANKS))
+	/* Only the names of C++ have blanks, as in "(anonymous namespace)::f". */
+	if (!pattern || (strpbrk(pattern, BLANKS) && !strpbrk(pattern, ":<")))
 		errx(EXIT_USAGE, "%s: expected a kind of finding and one function", where);
 	given = reallocarray(given, given_count + 1, sizeof(*given));
 	if (!given)
@@ -74,6 +75,16 @@ void suppressions_read(const char *path)
 		parse_line(line, format("%s:%d", text_escape(path), number));
 }
 
+/* A pattern may leave out any of a function's outer classes and namespaces. */
+static bool matches_function(const char *pattern, const char *name)
+{
+	while (name && fnmatch(pattern, name, FNM_EXTMATCH)) {
+		name = strstr(name, "::");
+		name = name ? name + strlen("::") : NULL;
+	}
+	return name;
+}
+
 static bool matches(const struct suppression *suppression, enum check_kind kind,
 		    struct json_object *calls)
 {
@@ -83,9 +94,7 @@ static bool matches(const struct suppression *suppression, enum check_kind kind,
 		return false;
 	for_each_item(call, calls) {
 		for_each_item(frame, json_object_object_get(call, "stack")) {
-			const char *function = get_text(frame, "function");
-
-			if ((function && !fnmatch(suppression->pattern, function, FNM_EXTMATCH)) ||
+			if (matches_function(suppression->pattern, get_text(frame, "function")) ||
 			    !fnmatch(suppression->pattern, basename(get_text(frame, "object")),
 				     FNM_EXTMATCH))
 				return true;

@@ -117,7 +117,7 @@ void trace_finding(const struct check_record *record, struct json_object *findin
 {
 	struct json_object *event;
 
-	if (!out || !finding)
+	if (!out)
 		return;
 	event = event_new(record, "i", get_text(finding, "kind"), record->time, finding);
 	put_text(event, "cat", "finding");

@@ -121,7 +121,7 @@ static void put_opcode(struct nlmsghdr *message, const char *text, unsigned int 
 	else if (kind >= 0 && kinds & BIT(kind))
 		attr_put(message, RXE_LIKE_A_OP, kind);
 	/* A plain write is the one opcode of these kinds that needs no receive. */
-	else if (exact >= 0 && kinds & BIT(wr_opcode_kind(exact)) &&
+	else if (exact >= 0 && kinds & BIT(RXE_LIKE_WR_KIND(exact)) &&
 		 (kinds != MESSAGES || exact != IBV_WR_RDMA_WRITE))
 		attr_put(message, RXE_LIKE_A_WR_OPCODE, exact);
 	else if (kind >= 0 || exact >= 0 || isdigit((unsigned char)*text))

@@ -170,30 +170,9 @@ const struct names verb_names = {
 	NAMES("verb", verbs), { "ibv_", "ib_", "RXE_LIKE_VERB_" }, verb_aliases
 };
 
-/* Not every libibverbs has a name for the first, and only the kernel has the second. */
-#define WR_FLUSH	14
-#define WR_REG_MR	32
+#define WR_NAME(number, name, kind, unused) [number] = name,
 
-static const struct {
-	const char *name;
-	enum rxe_like_op kind;
-} wr_opcodes[] = {
-	[IBV_WR_RDMA_WRITE]		= { "rdma_write", RXE_LIKE_OP_WRITE },
-	[IBV_WR_RDMA_WRITE_WITH_IMM]	= { "rdma_write_with_imm", RXE_LIKE_OP_WRITE },
-	[IBV_WR_SEND]			= { "send", RXE_LIKE_OP_SEND },
-	[IBV_WR_SEND_WITH_IMM]		= { "send_with_imm", RXE_LIKE_OP_SEND },
-	[IBV_WR_RDMA_READ]		= { "rdma_read", RXE_LIKE_OP_READ },
-	[IBV_WR_ATOMIC_CMP_AND_SWP]	= { "atomic_cmp_and_swp", RXE_LIKE_OP_ATOMIC },
-	[IBV_WR_ATOMIC_FETCH_AND_ADD]	= { "atomic_fetch_and_add", RXE_LIKE_OP_ATOMIC },
-	[IBV_WR_LOCAL_INV]		= { "local_inv", RXE_LIKE_OP_LOCAL },
-	[IBV_WR_BIND_MW]		= { "bind_mw", RXE_LIKE_OP_LOCAL },
-	[IBV_WR_SEND_WITH_INV]		= { "send_with_inv", RXE_LIKE_OP_SEND },
-	[RXE_LIKE_WR_MASKED_CMP_SWP]	= { "masked_atomic_cmp_and_swp", RXE_LIKE_OP_ATOMIC },
-	[RXE_LIKE_WR_MASKED_FETCH_ADD]	= { "masked_atomic_fetch_and_add", RXE_LIKE_OP_ATOMIC },
-	[WR_FLUSH]			= { "flush", RXE_LIKE_OP_FLUSH },
-	[WR_FLUSH + 1]			= { "atomic_write", RXE_LIKE_OP_ATOMIC_WRITE },
-	[WR_REG_MR]			= { "reg_mr", RXE_LIKE_OP_LOCAL },
-};
+static const char *const wr_opcodes[] = { RXE_LIKE_WR_OPCODES(WR_NAME, 0) };
 
 static const struct alias wr_opcode_aliases[] = {
 	{ "masked_cmp_swp", RXE_LIKE_WR_MASKED_CMP_SWP },
@@ -204,8 +183,3 @@ static const struct alias wr_opcode_aliases[] = {
 const struct names wr_opcode_names = {
 	NAMES("opcode", wr_opcodes), { "IBV_WR_", "IB_WR_", "RXE_LIKE_WR_" }, wr_opcode_aliases
 };
-
-unsigned int wr_opcode_kind(unsigned int opcode)
-{
-	return wr_opcodes[opcode].kind;
-}

@@ -3,6 +3,7 @@
 #ifndef VOCABULARY_H
 #define VOCABULARY_H
 
+#include "rxe_like_opcode.h"
 #include "util/lookup.h"
 
 extern const struct names access_names;		/* by bit number */
@@ -23,6 +24,5 @@ extern const struct names verb_names;
 extern const struct names wr_opcode_names;
 
 /* Returns the enum rxe_like_op of a value of wr_opcode_names. */
-unsigned int wr_opcode_kind(unsigned int opcode);
 
 #endif

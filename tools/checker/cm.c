@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Acknowledging an event frees it. So the program gets a copy in a page of its own, which is made
+ * inaccessible then, and any later use faults.
+ */
+#include <sys/mman.h>
+
+#include "acks.h"
+#include "cm.h"
+
+#define MAX_EVENTS	256
+#define FREED_BYTE	0xdb
+
+struct page {
+	struct rdma_cm_event event;
+	uint8_t private_data[UINT8_MAX];
+};
+
+static struct record {
+	struct rdma_cm_event *original;		/* NULL once it is acknowledged */
+	const struct rdma_cm_id *owner;		/* whose destruction waits for it */
+	enum rdma_cm_event_type type;
+	struct site *got, *acknowledged;
+	pid_t pid;
+} records[MAX_EVENTS];
+
+static uint8_t *pages;
+
+static struct page *page_of(const struct record *record)
+{
+	return (struct page *)(pages + (record - records) * getpagesize());
+}
+
+static struct record *record_at(const void *address)
+{
+	size_t index = ((uintptr_t)address - (uintptr_t)pages) / getpagesize();
+
+	return pages && index < MAX_EVENTS && records[index].got ? &records[index] : NULL;
+}
+
+/* The one that was acknowledged longest ago, more or less. NULL if there is none. */
+static struct record *take_record(void)
+{
+	static unsigned int next;
+	void *memory = pages ?: mmap(NULL, MAX_EVENTS * getpagesize(), PROT_NONE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	pages = memory == MAP_FAILED ? NULL : memory;
+	for (int tries = 0; pages && tries < MAX_EVENTS; tries++) {
+		struct record *record = &records[next++ % MAX_EVENTS];
+
+		if (!record->original)
+			return mprotect(page_of(record), getpagesize(), PROT_READ | PROT_WRITE) ?
+			       NULL : record;
+	}
+	return NULL;
+}
+
+/* Returns what the program is to get. Both kinds of parameters start with the private data. */
+struct rdma_cm_event *cm_on_event(struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *param = &event->param.conn;
+	struct site *site = site_here();
+	struct record *record;
+	struct page *page;
+
+	check_lock();
+	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
+		object_create(OBJECT_CM_ID, sizeof(struct object), event->id, NULL, site);
+	record = take_record();
+	if (record) {
+		*record = (struct record){
+			event, event->listen_id ?: event->id, event->event, site, NULL, runtime.pid,
+		};
+		page = page_of(record);
+		*page = (struct page){ .event = *event };
+		/* A multicast event has the program's own pointer there, with no length. */
+		if (param->private_data && param->private_data_len)
+			page->event.param.conn.private_data =
+				memcpy(page->private_data, param->private_data,
+				       param->private_data_len);
+		event = &page->event;
+	}
+	check_unlock();
+	return event;
+}
+
+/* Returns the event that librdmacm knows, or NULL if it has been acknowledged before. */
+struct rdma_cm_event *cm_on_ack(struct rdma_cm_event *event)
+{
+	struct site *site = site_here();
+	struct record *record;
+
+	check_lock();
+	record = record_at(event);
+	if (record && record->original) {
+		event = record->original;
+		record->original = NULL;
+		record->acknowledged = site;
+		memset(page_of(record), FREED_BYTE, sizeof(struct page));
+		mprotect(page_of(record), getpagesize(), PROT_NONE);
+	} else if (record) {
+		report(FINDING(OVERACKED_EVENT, NULL, { "acknowledged", site },
+			       { "first acknowledged", record->acknowledged },
+			       { "got", record->got }),
+		       "An rdma_cm event is acknowledged, and so freed, a second time.");
+		event = NULL;
+	}
+	check_unlock();
+	return event;
+}
+
+bool cm_blame_fault(const void *address, const struct site *site)
+{
+	struct record *record = record_at(address);
+
+	if (!record || record->original)
+		return false;
+	report(FINDING(USE_AFTER_DESTROY, NULL, { "used", site },
+		       { "acknowledged", record->acknowledged }, { "got", record->got }),
+	       "The program uses an rdma_cm event, or its private data, after acknowledging it.");
+	return !mprotect(page_of(record), getpagesize(), PROT_READ | PROT_WRITE);
+}
+
+static struct place *check_kept(const struct record *record, const struct site *site)
+{
+	struct events events = { "rdma_cm_id", 1, 0, site, { "the event was got", record->got } };
+
+	return acks_check(&events);
+}
+
+/* The call will wait until the id's events are acknowledged. It does that for id->event itself. */
+void *cm_before_drain(struct rdma_cm_id *id, bool destroys)
+{
+	struct site *site = site_here();
+	struct place *hang = NULL;
+	struct object *object;
+
+	check_lock();
+	object = destroys ? object_find(id) : NULL;
+	if (object) {
+		object_count_destruction(object);
+		object_drop(object);
+	}
+	for (struct record *record = records; !hang && record < (&records)[1]; record++)
+		if (record->original && record->owner == id && record->pid == runtime.pid &&
+		    id->event != &page_of(record)->event)
+			hang = check_kept(record, site);
+	check_unlock();
+	return hang;
+}
+
+void cm_after_drain(void *suspicion)
+{
+	struct place *hang = suspicion;
+
+	check_lock();
+	withdraw(&hang);
+	check_unlock();
+}
+
+void cm_note_leaks(void)
+{
+	for (struct record *record = records; record < (&records)[1]; record++)
+		if (record->original && record->pid == runtime.pid)
+			report(NOTE(UNACKED_EVENT, NULL, { "got", record->got }),
+			       "An rdma_cm event was never acknowledged, so its id could not have been destroyed.");
+}
+
+/* The kernel refuses too much private data with EINVAL, and says nothing of the cause. */
+void cm_on_message(const struct cm_call *call, int err)
+{
+	/* What the InfiniBand CM's messages hold, less rdma_cm's header in a request. */
+	static const struct {
+		const char *verb;
+		uint8_t connected, datagram;
+	} limits[] = {
+		[CM_CONNECT]	= { "rdma_connect", 56, 180 },
+		[CM_ACCEPT]	= { "rdma_accept", 196, 136 },
+		[CM_REJECT]	= { "rdma_reject", 148, 136 },
+	};
+	size_t limit = call->is_datagram ? limits[call->message].datagram :
+					   limits[call->message].connected;
+	struct site *site = site_here();
+
+	check_lock();
+	if (call->message == CM_REJECT)
+		connection_ended();
+	if (err == EINVAL && call->private_data > limit)
+		report(FINDING(PRIVATE_DATA, NULL, { "called", site }),
+		       "%s() failed: it was given %zu bytes of private data, and can send %zu.",
+		       limits[call->message].verb, call->private_data, limit);
+	check_unlock();
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* How librxe_like_check.so, which is preloaded, tells the checker of calls to other libraries. */
+#ifndef CHECKER_INTERCEPTORS_H
+#define CHECKER_INTERCEPTORS_H
+
+#include <poll.h>
+#include <rdma/rdma_cma.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+
+enum giving_back {
+	BY_FREE,
+	BY_REALLOC,
+	BY_MUNMAP,
+};
+
+struct sleep {
+	enum { IN_READ, IN_POLL, IN_SELECT, IN_EPOLL } call;
+	unsigned int timeout_ms;	/* UINT_MAX for none */
+	int fd;				/* that is read, or the epoll instance */
+	size_t count;			/* of one of these two */
+	const struct pollfd *fds;
+	const fd_set *reads;
+};
+
+struct cm_call {
+	enum { CM_CONNECT, CM_ACCEPT, CM_REJECT } message;
+	bool is_datagram;
+	size_t private_data;
+};
+
+struct checker_hooks {
+	/* Returns true if the block must not be freed. */
+	bool (*give_back)(void *start, size_t size, enum giving_back how);
+	/* Returns true if wake() must follow. */
+	bool (*sleep)(const struct sleep *sleep);
+	void (*wake)(bool timed_out);
+	void (*before_fork)(void);
+	void (*after_fork)(bool is_child);
+
+	void (*cm_sleep)(void);
+	struct rdma_cm_event *(*cm_event)(struct rdma_cm_event *event);
+	struct rdma_cm_event *(*cm_ack)(struct rdma_cm_event *event);
+	void *(*cm_before_drain)(struct rdma_cm_id *id, bool destroys);
+	void (*cm_after_drain)(void *suspicion);
+	void (*cm_message)(const struct cm_call *call, int err);
+};
+
+struct interceptors {
+	/* Mapped as the process starts, before it can change its user. NULL if that failed. */
+	struct check_log *log;
+	void (*real_free)(void *block);
+	/* The checker sets this when the program opens a device. */
+	const struct checker_hooks *hooks;
+};
+
+/* The C library declares these only for some programs, or in later releases. */
+int __poll_chk(struct pollfd *fds, nfds_t count, int timeout, size_t room);
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+		const sigset_t *mask, size_t room);
+int epoll_pwait2(int fd, struct epoll_event *events, int max, const struct timespec *timeout,
+		 const sigset_t *mask);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
+
+extern struct interceptors rxe_like_check_interceptors;
+
+#endif

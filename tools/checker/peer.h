@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What the two ends of a connection know of each other, if one command checks both. Holding a
+ * send would give its receive time to be posted, so the sender has to know whether it has been.
+ * All of this is under the checker's lock.
+ */
+#ifndef CHECKER_PEER_H
+#define CHECKER_PEER_H
+
+#include "request.h"
+
+uint64_t peer_key(const union ibv_gid *gid, uint32_t qpn);
+/* Tells the other end of the QP's keys, retries and receives. */
+void peer_publish(const struct qp_state *state);
+void peer_reset(struct qp_state *state);
+/* The QP's own entry, and that of its other end. Each may be NULL. */
+struct check_peer *peer_self(const struct qp_state *state);
+struct check_peer *peer_other(const struct qp_state *state);
+
+void peer_count_receive(struct qp_state *state);
+bool peer_lacks_receive(struct request *request);
+void peer_tell_started(const struct queue *queue);
+void peer_await_send(struct qp_state *state, struct site *site);
+
+#endif

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Entries that are in a CQ when it is armed raise no event. A thread that then sleeps on the CQ's
+ * channel is suspected, and the finding stands if nothing ends that sleep soon.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+
+#include "hold.h"
+#include "stall.h"
+#include "wakeup.h"
+
+/* A sleep that times out has to last this long. */
+#define MIN_SLEEP_MS	20
+#define HANG_MS		1000
+/* Another thread might be the one that polls. */
+#define OTHER_POLLER_MS	2000
+#define MAX_FDS		65536
+
+/* The descriptors that have delivered events. This keeps most calls of read() from the lock. */
+static uint8_t event_fds[MAX_FDS / NBBY];
+/* The CQs that were armed over a backlog, or not since their last event. */
+static LIST_HEAD(, cq_state) suspects;
+
+void wakeup_note_fd(int fd)
+{
+	setbit(event_fds, (unsigned int)fd % MAX_FDS);
+}
+
+static void set_suspect(struct cq_state *state, bool is_suspect)
+{
+	if (is_suspect && !state->is_suspect)
+		LIST_INSERT_HEAD(&suspects, state, suspects);
+	else if (!is_suspect && state->is_suspect)
+		LIST_REMOVE(state, suspects);
+	state->is_suspect = is_suspect;
+}
+
+void wakeup_forget(struct cq_state *state)
+{
+	withdraw(&state->lost_wakeup);
+	set_suspect(state, false);
+}
+
+void wakeup_on_poll(struct cq_state *state)
+{
+	store_relaxed(&state->poller, pthread_self());
+	if (likely(!load_relaxed(&state->is_unpolled) && !load_relaxed(&state->lost_wakeup)))
+		return;
+	check_lock();
+	if (state->is_unpolled)
+		state->armed->polls_after_arming = true;
+	state->is_unpolled = false;
+	withdraw(&state->lost_wakeup);
+	check_unlock();
+}
+
+/* Without the CQ's lock, the ring can be read only while no verb is replacing it. */
+static bool has_entry_at(const struct cq_state *state, uint32_t offset)
+{
+	assert_locked();
+	return !state->object.is_changing && entry_at(state, offset);
+}
+
+static bool is_armed(const struct cq_state *state)
+{
+	return !state->object.is_changing && ring_is_armed(&state->cq->ring);
+}
+
+static bool has_entry(const void *state)
+{
+	return has_entry_at(state, 0);
+}
+
+/* Unless the site is known to poll again, this lets completions come just before the arming. */
+static void widen_window(struct cq_state *state, struct site *site)
+{
+	release_on_sleep();
+	if (state->is_drained && cq_may_complete(state) && may_stall(site))
+		stall(site, has_entry, state);
+}
+
+static int arm(struct ibv_cq *ibcq, int solicited_only)
+{
+	struct cq_state *state = to_cq(ibcq)->check;
+	uint32_t waiting = 0;
+	struct site *site;
+	int err;
+
+	if (unlikely(state->object.destroyed) && is_destroyed(ibcq, "ibv_req_notify_cq"))
+		return EINVAL;
+	if (!ibcq->channel || has_raw_readers(ibcq->context))
+		return runtime.real.req_notify_cq(ibcq, solicited_only);
+	site = site_here();
+	if (!site->polls_after_arming && !solicited_only) {
+		check_lock();
+		widen_window(state, site);
+		check_unlock();
+	}
+	err = runtime.real.req_notify_cq(ibcq, solicited_only);
+	if (err)
+		return err;
+
+	check_lock();
+	while (!solicited_only && has_entry_at(state, waiting))
+		waiting++;
+	state->backlog_end = waiting ? ring_index(&state->cq->ring) + waiting : 0;
+	state->armed = site;
+	state->is_unpolled = true;
+	state->expects_event = true;
+	withdraw(&state->lost_wakeup);
+	set_suspect(state, waiting);
+	check_unlock();
+	return 0;
+}
+
+/* libibverbs calls this from ibv_get_cq_event(). */
+static void got_event(struct ibv_cq *ibcq)
+{
+	struct cq_state *state = to_cq(ibcq)->check;
+
+	check_lock();
+	state->events++;
+	if (state->is_unpolled)
+		state->armed->polls_after_arming = false;
+	state->is_unpolled = false;
+	state->is_drained = false;
+	/* The event may be from before the last arming. */
+	state->expects_event = is_armed(state);
+	withdraw(&state->lost_wakeup);
+	if (!state->expects_event)
+		set_suspect(state, state->armed && !state->object.is_changing);
+	check_unlock();
+}
+
+void wakeups_wrap(struct provider_ops *ops)
+{
+	ops->cq_event = got_event;
+	ops->req_notify_cq = arm;
+}
+
+/* How many entries from before the arming still wait, if the event has not been raised. */
+static uint32_t backlog(const struct cq_state *state)
+{
+	if (!has_entry(state) || !state->expects_event || !is_armed(state))
+		return 0;
+	return MAX((int32_t)(state->backlog_end - ring_index(&state->cq->ring)), 0);
+}
+
+/* EPOLLONESHOT disables a member by clearing its events. */
+static bool epoll_wants(int epoll, int fd)
+{
+	static char text[4096];
+	char wanted[32], *row = NULL, *unread = text;
+	size_t kept = 0;
+	ssize_t size;
+	int file;
+
+	snprintf(text, sizeof(text), "/proc/thread-self/fdinfo/%d", epoll);
+	snprintf(wanted, sizeof(wanted), "tfd: %8d events: ", fd);
+	file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return false;
+	while (!row && (size = syscall(SYS_read, file, text + kept, sizeof(text) - 1 - kept)) > 0) {
+		text[kept + size] = '\0';
+		unread = strrchr(text, '\n') ?: text;
+		row = memmem(text, unread - text, wanted, strlen(wanted));
+		kept = strlen(unread);
+		if (!row)
+			memmove(text, unread, kept);
+	}
+	syscall(SYS_close, file);
+	return row && strtoul(row + strlen(wanted), NULL, 16) & EPOLLIN;
+}
+
+static bool sleeps_on(const struct sleep *sleep, int fd)
+{
+	switch (sleep->call) {
+	case IN_READ:
+		return sleep->fd == fd;
+	case IN_EPOLL:
+		return epoll_wants(sleep->fd, fd);
+	case IN_SELECT:
+		return sleep->reads && (size_t)fd < sleep->count && fd < FD_SETSIZE &&
+		       FD_ISSET(fd, sleep->reads);
+	default:
+		for (size_t i = 0; i < sleep->count; i++)
+			if (sleep->fds[i].fd == fd && sleep->fds[i].events & (POLLIN | POLLRDNORM))
+				return true;
+		return false;
+	}
+}
+
+/* A program that polls a CQ between short sleeps has no need to arm it. */
+static bool is_at_risk(const struct cq_state *state, const struct sleep *sleep)
+{
+	if (is_inherited(&state->object))
+		return false;
+	if (state->expects_event)
+		return sleep->timeout_ms >= MIN_SLEEP_MS && backlog(state);
+	return sleep->timeout_ms > HANG_MS && state->poller == pthread_self() &&
+	       cq_may_complete(state);
+}
+
+static void suspect_sleep(struct cq_state *state, struct site *site)
+{
+	bool polls_alone = state->poller == pthread_self() || is_only_thread();
+	uint32_t waiting = backlog(state);
+
+	withdraw(&state->lost_wakeup);
+	state->sleeper = pthread_self();
+	state->too_long = now_ns() + (polls_alone ? MIN_SLEEP_MS : OTHER_POLLER_MS) * NSEC_PER_MSEC;
+	if (state->expects_event)
+		state->lost_wakeup =
+			suspect(FINDING(LOST_WAKEUP, NULL, { "armed", state->armed },
+					{ "slept", site }),
+				polls_alone ? HANG_MS : OTHER_POLLER_MS,
+				"The program sleeps on a CQ that held %u completion%s already when it was armed.",
+				waiting, waiting == 1 ? "" : "s");
+	else
+		state->lost_wakeup =
+			suspect(FINDING_IF(has_entry(state) && is_only_thread(), LOST_WAKEUP, NULL,
+					   { "slept", site }, { "last armed", state->armed }),
+				HANG_MS,
+				"The program sleeps on a CQ that it has not armed since its last event.");
+}
+
+/* With a @site, suspects the CQs that are at risk. Returns whether there are any. */
+static bool find_risks(const struct sleep *sleep, struct site *site)
+{
+	struct cq_state *state, *next;
+	bool found = false;
+
+	for (state = LIST_FIRST(&suspects); state; state = next) {
+		next = LIST_NEXT(state, suspects);
+		if (state->expects_event && !backlog(state))
+			wakeup_forget(state);
+		if (!state->is_suspect || !is_at_risk(state, sleep) ||
+		    !sleeps_on(sleep, state->cq->ibcq.channel->fd))
+			continue;
+		if (!site)
+			return true;
+		suspect_sleep(state, site);
+		found = true;
+	}
+	return found;
+}
+
+bool wakeup_on_sleep(const struct sleep *sleep)
+{
+	struct site *site;
+	bool found;
+
+	if ((sleep->call == IN_READ && isclr(event_fds, (unsigned int)sleep->fd % MAX_FDS)) ||
+	    (!load_relaxed(&LIST_FIRST(&suspects)) && !anything_is_held()) ||
+	    check_is_locked_here())
+		return false;
+	check_lock();
+	release_on_sleep();
+	found = find_risks(sleep, NULL);
+	check_unlock();
+	if (!found)
+		return false;
+	site = site_interrupting();
+	check_lock();
+	found = find_risks(sleep, site);
+	check_unlock();
+	return found;
+}
+
+void wakeup_on_wake(bool timed_out)
+{
+	struct cq_state *state;
+
+	check_lock();
+	LIST_FOREACH(state, &suspects, suspects) {
+		if (!state->lost_wakeup || state->sleeper != pthread_self())
+			continue;
+		if (timed_out && now_ns() >= state->too_long && backlog(state)) {
+			confirm(&state->lost_wakeup);
+			state->backlog_end = ring_index(&state->cq->ring);
+		}
+		withdraw(&state->lost_wakeup);
+	}
+	check_unlock();
+}
