@@ -12,6 +12,7 @@ KSELFTEST ?= ..
 DRIVER ?= ../../../../rxe_like
 EXAMPLES ?= ../../../../examples
 RECIPES ?= ../../../../docs/testing/faults.md
+CHECK_MANUAL ?= $(dir $(RECIPES))check.md
 DISSECTOR ?= ../../../wireshark/rxe_like.lua
 
 HARNESS_SOURCES := $(wildcard */*_test.c)
@@ -32,6 +33,7 @@ TEST_GEN_FILES := bin helpers examples
 TEST_FILES := $(filter-out $(SHELL_TESTS),$(wildcard *.sh *.py *.tsv))
 TEST_FILES += $(patsubst %/,%,$(sort $(dir $(SHELL_SOURCES)))) slow
 TEST_FILES += $(wildcard ../../../../scripts/modprobe.d/*.conf) $(RECIPES) $(DISSECTOR)
+TEST_FILES += $(CHECK_MANUAL)
 TEST_FILES += ../../../runner/guest/network.sh
 
 # Under -I, kselftest/ also makes "../kselftest_harness.h" resolve outside a kernel tree.

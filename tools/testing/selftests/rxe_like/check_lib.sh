@@ -6,6 +6,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/net_lib.sh"
 
 MISTAKES=$TEST_DIR/helpers/mistakes
+AWKWARD=$TEST_DIR/helpers/awkward
 FINDINGS=$SCRATCH/findings.json
 
 # checked STATUS [OPTION...] -- COMMAND...: leaves $FINDINGS, and standard error in $report.
@@ -19,18 +20,20 @@ checked()
 	[[ $status == "$1" ]] || fail "status $status, not $1, after: $report"
 }
 
-# tally: "PROGRAM KIND COUNT" for $FINDINGS, but for leaks.
+# tally: "PROGRAM KIND COUNT" for $FINDINGS, but for the notes that most correct programs get.
 tally()
 {
 	python3 -IS - "$FINDINGS" <<-'EOF'
 		import json, sys
+		usual = "leak", "queues_reordered", "undefined_fields", "failed_request"
 		counts = {}
 		for f in json.load(open(sys.argv[1])):
+		    if f["note"] and f["kind"] in usual:
+		        continue
 		    key = f"{f['program']} {f['kind']}" + " suppressed" * ("suppressed" in f)
 		    counts[key] = counts.get(key, 0) + f["count"]
 		for key in sorted(counts):
-		    if " leak" not in key:
-		        print(key, counts[key])
+		    print(key, counts[key])
 	EOF
 }
 
@@ -47,4 +50,17 @@ clean()
 {
 	checked 0 "${@:3}" -- "$MISTAKES" right "$1" "$2"
 	expect_eq "$(tally)" ''
+}
+
+# played PROGRAM wrong|right RUNS [SCENE...]: every run of every scene shows what it should.
+played()
+{
+	local program=$TEST_DIR/helpers/$1
+
+	"$program" list "${@:3}" >"$SCRATCH/list"
+	timeout $RUN_SECONDS rxe-like check --json "$FINDINGS" ${SEED:+--seed "$SEED"} -- \
+		"$program" "${@:2}" >"$SCRATCH/failures" 2>"$SCRATCH/report" || (($? == 66))
+	report=$(<"$SCRATCH/report")
+	python3 -IS "$TEST_DIR/judge_scenes.py" "$2" "$3" "$SCRATCH"/{list,failures} "$FINDINGS" ||
+		fail "$(grep -v '^ ' <<<"$report")"
 }

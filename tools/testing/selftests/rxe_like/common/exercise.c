@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "exercise.h"
+#include "raw_verbs.h"
 #include "system.h"
 #include "work.h"
 
@@ -153,6 +154,28 @@ static bool provider_methods(struct endpoint *ep)
 			   (struct ib_uverbs_attr){ RXE_LIKE_ATTR_REPORT, sizeof(*report),
 						    .data = (uintptr_t)report },
 			   (struct ib_uverbs_attr){});
+}
+
+/* The region goes again, and with it the device's hold on whatever page the tallies were in. */
+static bool checker_methods(struct endpoint *ep)
+{
+	static struct rxe_like_tally tallies[RXE_LIKE_RACES] __attribute__((aligned(64)));
+	struct ibv_mr *mr = ibv_reg_mr(ep->pd, ep->buf, ep->opts.size, FULL_ACCESS);
+	struct rxe_like_inspect inspect = {
+		(uintptr_t)ep->buf + 1, 5000, RXE_LIKE_INSPECT_READ | RXE_LIKE_INSPECT_LOOSEN,
+		(uintptr_t)tallies,
+	};
+	struct rxe_like_hold_cmd hold = { 0, 2, 1000 };
+	int err;
+
+	if (!mr)
+		return false;
+	tweak(inspect);
+	tweak(hold);
+	err = raw_check_method(ep->ctx, UVERBS_OBJECT_MR, mr->handle, &inspect, sizeof(inspect));
+	if (raw_check_method(ep->ctx, UVERBS_OBJECT_QP, ep->qp->handle, &hold, sizeof(hold)))
+		err |= !on_stock_provider();
+	return !ibv_dereg_mr(mr) && !err;
 }
 
 static bool status_page(struct endpoint *ep)
@@ -507,6 +530,7 @@ const struct exercise exercises[] = {
 	EXERCISE(ud_queue_pair),
 	EXERCISE(plain_command),
 	EXERCISE(provider_methods),
+	EXERCISE(checker_methods),
 	/* The stock provider lacks the rest. */
 	EXERCISE(xrc_sender),
 	EXERCISE(xrc_domain),

@@ -43,6 +43,28 @@ int raw_doorbell(struct ibv_context *ctx, uint32_t qpn)
 	return ioctl(ctx->cmd_fd, RDMA_VERBS_IOCTL, &cmd) ? errno : 0;
 }
 
+int raw_check_method(struct ibv_context *ctx, uint16_t object, uint32_t handle, void *in,
+		     uint16_t size)
+{
+	struct rxe_like_inspection answer;
+	bool answers = object == UVERBS_OBJECT_MR;
+	struct {
+		struct ib_uverbs_ioctl_hdr hdr;
+		struct ib_uverbs_attr attrs[3];
+	} cmd = {
+		{ sizeof(cmd) - !answers * sizeof(*cmd.attrs), object,
+		  answers ? RXE_LIKE_METHOD_INSPECT : RXE_LIKE_METHOD_HOLD, 2 + answers,
+		  .driver_id = RDMA_DRIVER_RXE },
+		{
+			{ RXE_LIKE_CHECK_ATTR_HANDLE, .data = handle },
+			{ RXE_LIKE_CHECK_ATTR_IN, size, .data = (uintptr_t)in },
+			{ RXE_LIKE_CHECK_ATTR_OUT, sizeof(answer), .data = (uintptr_t)&answer },
+		},
+	};
+
+	return ioctl(ctx->cmd_fd, RDMA_VERBS_IOCTL, &cmd) ? errno : 0;
+}
+
 int raw_create_cq(struct ibv_context *ctx, size_t room)
 {
 	uint64_t response[16];

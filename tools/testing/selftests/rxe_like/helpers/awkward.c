@@ -5,10 +5,13 @@
  * Correct programs whose threads, children and signals get in the way of "rxe-like check".
  * Each must end by itself, with status 0.
  */
+#include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -142,6 +145,118 @@ static void handler_exits(void)
 	}
 }
 
+/* A NIC fills the pages that it has pinned, whatever the program may do with them. */
+static void receive_is_protected(void)
+{
+	for (int protection = PROT_NONE; protection <= PROT_READ; protection++) {
+		a->buf[0] = 1 + protection;
+		post_recv(b, 0, 0, LEN);
+		check(!mprotect(b->buf, LEN, protection));
+		perform(a, IBV_WR_SEND, .len = LEN);
+		expect_ok(b->cq, 0);
+		check(!mprotect(b->buf, LEN, PROT_READ) && b->buf[0] == a->buf[0]);
+	}
+}
+
+static void stops_after_short_poll(void)
+{
+	struct ibv_wc wc[16];
+
+	ep_open_pair(a, b, &(struct ep_opts){ .channel = true });
+	ep_connect(a, b);
+	check(!ibv_req_notify_cq(a->cq, 0));
+	for (int round = 0; round < 20; round++) {
+		for (int i = 0; i < 8; i++)
+			post(a, IBV_WR_RDMA_WRITE, .len = LEN);
+		for (int left = 8; left; left -= ibv_poll_cq(a->cq, 16, wc)) {
+			wait_cq_event(a->channel);
+			check(!ibv_req_notify_cq(a->cq, 0));
+		}
+	}
+}
+
+static void flushes_into_one_byte(void)
+{
+	for (int i = 0; i < 4; i++)
+		post(a, IBV_WR_RDMA_READ, .len = 1, .remote_offset = i * LEN);
+	for (int i = 0; i < 4; i++)
+		expect_ok(a->cq, 0);
+}
+
+static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_lock(void)
+{
+	pthread_mutex_lock(&programs_lock);
+}
+
+static void drop_lock(void)
+{
+	pthread_mutex_unlock(&programs_lock);
+}
+
+static void write_under_lock(void)
+{
+	take_lock();
+	perform(a, IBV_WR_RDMA_WRITE, .len = LEN);
+	drop_lock();
+	usleep(100);
+}
+
+static void fork_once(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	expect_clean_exit(child);
+}
+
+/* main() has registered the handlers, before any device was opened. */
+static void fork_handler_locks(void)
+{
+	beside(write_under_lock, fork_once, 20);
+}
+
+/* ThreadSanitizer ends a child that starts a thread, if its parent had more than one. */
+static void child_opens_device(void)
+{
+	pid_t child = fork();
+
+	if (child) {
+		expect_clean_exit(child);
+		return;
+	}
+	ep_open_pair(a, b, NULL);
+	ep_connect(a, b);
+	perform(a, IBV_WR_RDMA_WRITE, .len = LEN);
+	_exit(0);
+}
+
+/* Only a process with one thread may. */
+static void unshares_user_namespace(void)
+{
+	ep_close(a);
+	ep_close(b);
+	check(!unshare(CLONE_NEWUSER));
+}
+
+/* It leaves LeakSanitizer nothing to find. */
+static void only_makes_a_cq(void)
+{
+	for (struct endpoint *ep = ends; ep < (&ends)[1]; ep++) {
+		check(!ibv_destroy_qp(ep->qp) && !ibv_dereg_mr(ep->mr) && !ibv_dealloc_pd(ep->pd));
+		ep->qp = NULL;
+		ep_close(ep);
+	}
+}
+
+static void posts_after_removal(void)
+{
+	run("rdma link delete " DEV_A);
+	check(try_post(a, IBV_WR_RDMA_WRITE, .len = LEN) == EIO);
+}
+
 #define SCENE(name) { #name, name }
 
 static const struct scene {
@@ -153,6 +268,14 @@ static const struct scene {
 	SCENE(child_closes_device),
 	SCENE(main_thread_ends_first),
 	SCENE(handler_exits),
+	SCENE(receive_is_protected),
+	SCENE(stops_after_short_poll),
+	SCENE(flushes_into_one_byte),
+	SCENE(fork_handler_locks),
+	SCENE(child_opens_device),
+	SCENE(unshares_user_namespace),
+	SCENE(only_makes_a_cq),
+	SCENE(posts_after_removal),
 };
 
 int main(int argc, char **argv)
@@ -163,6 +286,7 @@ int main(int argc, char **argv)
 	while (strcmp(scene->name, argv[1]))
 		check(++scene < (&scenes)[1]);
 	alarm(HANG_SECONDS);
+	pthread_atfork(take_lock, drop_lock, drop_lock);
 	ep_open_pair(a, b, NULL);
 	ep_connect(a, b);
 	scene->play();

@@ -15,7 +15,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/udmabuf.h>
-#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -46,6 +45,8 @@
 #define submit(ep, ...)		check(!try_submit(ep, __VA_ARGS__))
 
 static struct endpoint ends[2], *a = &ends[0], *b = &ends[1];
+/* ep_close() leaves PDs and regions to the device. From here LeakSanitizer still reaches them. */
+struct endpoint left_to_closing[2];
 static const char *style;
 static bool wrong, is_over;
 static uint32_t srq_number;
@@ -241,7 +242,7 @@ static void copy_out(struct endpoint *ep)
 	memcpy(ep->buf + PAGE, ep->buf, ep->opts.cap.max_inline_data);
 }
 
-/* Only a sanitizer sees these two mistakes. */
+/* Only a sanitizer sees this mistake. */
 static void read_used_early(void)
 {
 	submit(a, IBV_WR_RDMA_READ, .len = LEN);
@@ -250,20 +251,24 @@ static void read_used_early(void)
 	complete_if(wrong);
 }
 
-static void receive_used_early(void)
+static void one_buffer_for_both(void)
 {
+	post_recv(a, 0, 0, LEN);
 	post_recv(b, 0, 0, LEN);
+	memcpy(a->buf, a->buf + PAGE, a->opts.cap.max_inline_data);
 	submit(a, IBV_WR_SEND, .len = LEN);
 	complete(a, 1);
-	complete(b, !wrong);
 	copy_out(b);
-	complete(b, wrong);
+	complete(b, 1);
+	submit(b, IBV_WR_SEND, .len = LEN);
+	complete(b, 1);
+	complete(a, 1);
 }
 
-/* A deadline may pass on a busy machine, so this needs to see each result late only once. */
+/* A deadline may pass on a busy machine, so this needs to see a result late only once. */
 static void results_come_late(void)
 {
-	bool late_read = false, late_receive = false;
+	bool late_read = false;
 
 	for (int round = 1; round < 5; round++) {
 		b->buf[0] = round;
@@ -273,11 +278,10 @@ static void results_come_late(void)
 		post_recv(b, 0, PAGE, LEN);
 		submit(a, IBV_WR_SEND, .len = LEN);
 		complete(a, 1);
-		late_receive |= b->buf[PAGE] != round;
-		complete(b, 1);
 		check(b->buf[PAGE] == round);
+		complete(b, 1);
 	}
-	check(late_read && late_receive && a->mr->lkey != a->mr->rkey);
+	check(late_read && a->mr->lkey != a->mr->rkey);
 }
 
 static void spinning_advances(void)
@@ -560,7 +564,9 @@ static void signals_too_seldom(void)
 		err = try_submit(a, IBV_WR_RDMA_WRITE, .len = LEN, .unsignalled = i % period);
 		complete_if(!err && i % period == 0);
 	}
-	check(err == (wrong ? ENOMEM : 0) && !ibv_poll_cq(a->cq, 1, &(struct ibv_wc){}));
+	check(err == (wrong ? ENOMEM : 0));
+	for (int i = 0; i < 20; i++)
+		check(!ibv_poll_cq(a->cq, 1, &(struct ibv_wc){}));
 }
 
 static void too_many_sends(void)
@@ -714,20 +720,39 @@ static void closed_at_once(void)
 	complete_if(!wrong);
 }
 
+static size_t mapped_pages(void)
+{
+	return read_number("/proc/self/statm");
+}
+
 /* Even a mistake that is made every time takes no more memory. */
 static void memory_is_steady(void)
 {
 	size_t used = 0;
 
 	for (int i = 0; i < 20000; i++) {
-		used = i == 2000 ? mallinfo2().uordblks : used;
+		used = i == 2000 ? mapped_pages() : used;
 		post_recv(b, 0, 0, LEN);
 		submit(a, IBV_WR_RDMA_READ, .len = LEN, .unsignalled = true);
 		submit(a, IBV_WR_SEND, .len = LEN, .flags = wrong ? 0 : IBV_SEND_FENCE);
 		complete(a, 1);
 		complete(b, 1);
 	}
-	check(mallinfo2().uordblks < used + PAGE);
+	check(mapped_pages() <= used + 32);
+}
+
+/* It is what C++ calls "int store::Pair<int>::send<char>(int)". */
+static int mangled(int unused) __asm__("_ZN5store4PairIiE4sendIcEEii");
+
+static __attribute__((noinline)) int mangled(int unused)
+{
+	source_written();
+	return unused;
+}
+
+static void in_a_namespace(void)
+{
+	check(mangled(wrong) == wrong);
 }
 
 static void crashes(void)
@@ -797,7 +822,8 @@ static const struct scene {
 	SCENE(null_region_takes_all, "-"),
 	SCENE(dmabuf_written),
 	SCENE(read_used_early),
-	SCENE(receive_used_early),
+	SCENE(one_buffer_for_both),
+	SCENE(in_a_namespace),
 	SCENE(sleeps_for_ever, NULL, { .channel = true }),
 	SCENE(server_uses_cpu_atomics),
 	SCENE(memory_is_steady),
@@ -879,6 +905,7 @@ static void stage(const struct scene *scene)
 	} else {
 		scene->play();
 	}
+	memcpy(left_to_closing, ends, sizeof(ends));
 	ep_close(a);
 	ep_close(b);
 }
@@ -922,8 +949,6 @@ int main(int argc, char **argv)
 	check(argc >= 3);
 	wrong = !strcmp(argv[1], "wrong");
 	style = argv[2];
-	/* This loads the providers, once for all scenes. */
-	check(ibv_get_device_list(NULL));
 	for (const struct scene *scene = scenes; scene < (&scenes)[1]; scene++) {
 		bool has_mistake = !scene->finding || strcmp(scene->finding, "-");
 

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# rxe-like check. helpers/mistakes.c has the programs; slow/check_runs_test.sh repeats them.
+# rxe-like check. helpers/{mistakes,misuses,public_bugs,awkward}.c have the programs, and
+# slow/check_runs_test.sh repeats them.
 
 . "$(dirname "$0")/../check_lib.sh"
 
@@ -52,6 +53,15 @@ exit_statuses()
 	expect_match "$report" '0 findings.*note: abandoned.*note: leak'
 }
 
+names_the_unchecked()
+{
+	# shellcheck disable=SC2016
+	checked 0 -- sh -c 'RXE_LIKE_PROVIDER=stock ibv_devinfo -d rl0; env -u RXE_LIKE_CHECK "$0" "$@"
+		"$0" "$@"' "$AWKWARD" only_makes_a_cq >/dev/null
+	expect_eq "$(awk '/used a device unchecked/ { print $3 }' <<<"$report" | sort | xargs)" \
+		'awkward ibv_devinfo'
+}
+
 bad_usage()
 {
 	checked 2 --
@@ -95,18 +105,43 @@ survives_a_killed_hang()
 	expect_eq "$(tally)" 'sleeps_for_ever lost_wakeup 1'
 }
 
-# A process that has only the checker's thread left takes no signal but SIGKILL.
+# undisturbed SCENE [OPTION...]
 undisturbed()
 {
 	[[ $1 != *region_changes ]] || needs_linux 5.12 "to register a region again"
-	checked 0 -- timeout -s KILL 70 "$TEST_DIR/helpers/awkward" "$1"
+	checked 0 "${@:2}" -- "$AWKWARD" "$1"
 	expect_eq "$(tally)" ''
 }
 
-# The limit does not apply to root, so the checker has its cells.
-small_memlock_limit()
+dummy_reads_are_a_note()
 {
-	checked 0 -- prlimit --memlock=65536 "$MISTAKES" right post 1 results_come_late
+	checked 0 -- "$AWKWARD" flushes_into_one_byte
+	expect_eq "$(tally)" 'awkward overlap 3'
+}
+
+needs_no_tmpdir()
+{
+	TMPDIR=/dev/full checked 66 -- "$MISTAKES" wrong post 1 source_written
+}
+
+after_removal()
+{
+	local netdev
+
+	netdev=$(</sys/class/infiniband/rl0/ports/1/gid_attrs/ndevs/0)
+	defer rdma link add rl0 type rxe_like netdev "$netdev"
+	undisturbed posts_after_removal
+}
+
+# under SANITIZER COMMAND...: prints a command that preloads the sanitizer's library.
+under()
+{
+	echo "LD_PRELOAD=\$LD_PRELOAD:$(gcc -print-file-name="lib$1.so") ${*:2}"
+}
+
+thread_sanitizer()
+{
+	checked 0 -- bash -c "$(under tsan "$AWKWARD" child_opens_device)"
 }
 
 without_root()
@@ -130,16 +165,88 @@ set_mode_for_now()
 # The scenes use memcpy(), which the library checks even in a program built without it.
 address_sanitizer()
 {
-	local run scene
+	export ASAN_OPTIONS=symbolize=0
+	checked 66 -- bash -c "$(under asan "$MISTAKES" wrong post 1 read_used_early)"
+	expect_match "$report" 'use-after-poison'
+	expect_eq "$(tally)" 'read_used_early result_used_early 1'
+	checked 0 -- bash -c "$(under asan "$AWKWARD" only_makes_a_cq)"
+	checked 0 -- bash -c "$(under asan "$MISTAKES" right post 1 read_used_early one_buffer_for_both)"
+}
 
-	run="LD_PRELOAD=\$LD_PRELOAD:$(gcc -print-file-name=libasan.so) $MISTAKES"
-	export ASAN_OPTIONS=detect_leaks=0:symbolize=0
-	for scene in {read,receive}_used_early; do
-		checked 66 -- bash -c "$run wrong post 1 $scene"
-		expect_match "$report" 'use-after-poison'
-		expect_eq "$(tally)" "$scene result_used_early 1"
+refusal_names_the_holder()
+{
+	played misuses wrong 1 refusal_ignored
+	expect_match "$report" 'while some region held it.*its holder was created at:.*refusal_ignored'
+}
+
+crash_has_stack_and_requests()
+{
+	checked 139 -- sh -c "$TEST_DIR/helpers/misuses wrong 1 crashes_with_work; kill -SEGV \$\$"
+	expect_match "$report" 'got SIGSEGV.*In flight: rdma_read of 64 bytes, wr_id 0x77'
+	expect_match "$report" 'crashed at:.*#0 crashes_with_work [^ ]*misuses.c:[0-9]+'
+}
+
+cplusplus_names()
+{
+	checked 66 -- "$MISTAKES" wrong post 1 in_a_namespace
+	expect_match "$report" '#[0-9] store::Pair<int>::send<char> [^ ]*mistakes.c'
+	for pattern in 'store::Pair<*>::send*' 'send<char>'; do
+		echo "buffer_changed $pattern" >"$SCRATCH/list"
+		checked 0 --suppress "$SCRATCH/list" -- "$MISTAKES" wrong post 1 in_a_namespace
 	done
-	checked 0 -- bash -c "$run right post 1 {read,receive}_used_early"
+}
+
+# PyDLL keeps the interpreter's lock during a call, as an extension module does. CDLL does not.
+python_lines()
+{
+	cat >"$SCRATCH/a script.py" <<-'EOF'
+		from ctypes import CDLL, POINTER, PyDLL, c_void_p
+		def close(verbs, pd):
+		    verbs.ibv_dealloc_pd(pd)
+		for verbs in CDLL("libibverbs.so.1"), PyDLL("libibverbs.so.1"):
+		    verbs.ibv_get_device_list.restype = POINTER(c_void_p)
+		    verbs.ibv_open_device.restype = verbs.ibv_alloc_pd.restype = c_void_p
+		    context = verbs.ibv_open_device(c_void_p(verbs.ibv_get_device_list(None)[0]))
+		    pd = c_void_p(verbs.ibv_alloc_pd(c_void_p(context)))
+		    verbs.ibv_dealloc_pd(pd)
+		    close(verbs, pd)
+	EOF
+	checked 66 -- python3 -IS "$SCRATCH/a script.py"
+	expect_match "$report" 'used at:.*close [^:]*a script.py:3.*<module> [^:]*py:10.*destroyed at:.*py:9'
+	expect_match "$report" '2 x use_after_destroy at close [^:]*a script.py:3'
+}
+
+sarif()
+{
+	cd "$(dirname "$(addr2line -e "$MISTAKES" "0x$(nm "$MISTAKES" | awk '$3 == "main" { print $1 }')")")" ||
+		return
+	checked 66 --sarif "$SCRATCH/sarif" -- "$MISTAKES" wrong post 1 source_freed
+	python3 -IS - "$SCRATCH/sarif" <<-'EOF'
+		import json, sys
+		sarif = json.load(open(sys.argv[1]))
+		run, = sarif["runs"]
+		error, = (result for result in run["results"] if result["level"] == "error")
+		assert sarif["version"] == "2.1.0" and error["ruleId"] == "buffer_changed"
+		assert error["ruleId"] in [rule["id"] for rule in run["tool"]["driver"]["rules"]]
+		assert "[freed here](2)" in error["message"]["text"], error
+		freed = error["relatedLocations"][1]["physicalLocation"]
+		uri = freed["artifactLocation"]["uri"]
+		assert uri.endswith("mistakes.c") and not uri.startswith(("/", "file:")), uri
+		assert "free(block)" in open("mistakes.c").readlines()[freed["region"]["startLine"] - 1]
+	EOF
+}
+
+# A kind needs a scene that provokes it, and its place in the manual.
+every_kind_has_a_scene()
+{
+	local kind known
+
+	known=$("$MISTAKES" list post; "$TEST_DIR/helpers/misuses" list 1
+		"$TEST_DIR/helpers/public_bugs" list 1; declare -f cpu_atomics)
+	for kind in $(rxe-like names finding); do
+		grep -qw "$kind" <<<"$known" || fail "no scene draws $kind"
+		grep -qw "$kind" "$TEST_DIR/check.md" || fail "check.md does not explain $kind"
+	done
 }
 
 cpu_atomics()
@@ -186,9 +293,14 @@ trace()
 }
 
 setup_topology
-run_cases "caught "{post,wr,srq,xrc}" 1" caught_among_threads "clean "{post,wr,threads,xrc}" 1" \
+run_cases "played "{public_bugs,misuses}" "{wrong,right}" 1" \
+	"caught "{post,wr,srq,xrc}" 1" caught_among_threads "clean "{post,wr,threads,xrc}" 1" \
 	"clean srq 1 --seed 1" dmabuf finding_reads_well once_for_each_place exit_statuses \
-	bad_usage suppressions survives_a_crash survives_a_killed_hang without_root \
-	small_memlock_limit address_sanitizer cpu_atomics trace \
+	names_the_unchecked bad_usage suppressions survives_a_crash survives_a_killed_hang without_root \
+	address_sanitizer thread_sanitizer cpu_atomics trace refusal_names_the_holder \
+	crash_has_stack_and_requests cplusplus_names python_lines sarif every_kind_has_a_scene \
 	"undisturbed "{cq_gains_qps,qps_go_while_region_changes} \
-	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits}
+	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
+	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
+	"undisturbed stops_after_short_poll --seed 1" dummy_reads_are_a_note needs_no_tmpdir \
+	after_removal

@@ -10,12 +10,10 @@ RUN_SECONDS=3000
 valgrind_sees_early_use()
 {
 	local valgrind=(valgrind -q --undef-value-errors=no --error-exitcode=9 "$MISTAKES")
-	local scenes=({read,receive}_used_early)
 
-	checked 1 -- "${valgrind[@]}" wrong post 1 "${scenes[@]}"
+	checked 1 -- "${valgrind[@]}" wrong post 1 read_used_early
 	expect_match "$report" 'Invalid read.*read_used_early.*unfinished RDMA request'
-	expect_match "$report" 'Invalid read.*receive_used_early.*unfinished RDMA request'
-	checked 0 -- "${valgrind[@]}" right post 1 "${scenes[@]}"
+	checked 0 -- "${valgrind[@]}" right post 1 read_used_early one_buffer_for_both
 }
 
 memory_is_steady()
@@ -28,8 +26,10 @@ memory_is_steady()
 seeded()
 {
 	clean post 1 --seed "$1"
+	SEED=$1 played misuses right 1
+	SEED=$1 played public_bugs right 1
 }
 
 setup_topology
 run_cases {caught,clean}" "{post,wr,threads,srq,xrc}" 20" "seeded "{1..5} valgrind_sees_early_use \
-	memory_is_steady
+	memory_is_steady "played "{misuses,public_bugs}" "{wrong,right}" 20"

@@ -46,6 +46,7 @@ struct message {
 static const struct request valid[] = {
 	{ RXE_LIKE_CMD_DEV_GET, true },
 	{ RXE_LIKE_CMD_QP_GET, true },
+	{ RXE_LIKE_CMD_UNCHECKED_GET, true },
 	{ RXE_LIKE_CMD_FAULT_GET, true },
 	{ RXE_LIKE_CMD_WHY_GET, true, { U64(SEQ, 5) } },
 	{ RXE_LIKE_CMD_DEV_SET, false, { U8(LOOPBACK_WIRE, 1), U8(BATCH, 0) } },

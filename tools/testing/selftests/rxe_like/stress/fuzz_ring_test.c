@@ -8,6 +8,7 @@
 #include "fixture.h"
 #include "guard.h"
 #include "provider_ring.h"
+#include "raw_verbs.h"
 #include "seeded.h"
 
 #define DEPTH		7
@@ -102,9 +103,12 @@ static void disturb(const struct endpoint *a, const struct endpoint *b)
 	racing = true;
 	check(!raced || !pthread_create(&racer, NULL, race, NULL));
 	for (int i = 0; i < 6; i++) {
+		struct rxe_like_hold_cmd hold = { random_below(DEPTH), DEPTH, one_in(2) * 1000 };
+
 		for (int n = random_below(6); n >= 0; n--)
 			mutate_rings();
 		repost(a);
+		raw_check_method(a->ctx, UVERBS_OBJECT_QP, a->qp->handle, &hold, sizeof(hold));
 		post_message(b, IBV_WR_SEND);
 		ibv_req_notify_cq(a->cq, one_in(2));
 	}
