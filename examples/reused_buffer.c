@@ -21,7 +21,10 @@ static void post_write(struct end *from, struct end *to)
 
 static void end_close(struct end *end)
 {
-	must(ibv_destroy_qp(end->qp) ?: ibv_destroy_cq(end->cq) ?: ibv_dereg_mr(end->mr), "close");
+	struct ibv_pd *pd = end->mr->pd;
+
+	must(ibv_destroy_qp(end->qp) ?: ibv_destroy_cq(end->cq) ?: ibv_dereg_mr(end->mr) ?:
+	     ibv_dealloc_pd(pd), "close");
 }
 
 int main(int argc, char **argv)
