@@ -64,7 +64,7 @@ def debug(start: Checkpoint, seed: int, plan: bytes, stop: Stop | None, streams:
     gdb, scratch = require("gdb", "gdb"), start.guest.scratch
     (scratch / "gdbinit").write_bytes(os.fsencode("\n".join((
         "set confirm off", "set pagination off", "set trust-readonly-sections on",
-        *(f"pipe {line} | :" for line in (
+        *(f"pipe {line} | cat >/dev/null" for line in (
             f"target remote {scratch}/gdb", *load_symbols(stop.mappings),
             f"thbreak *{stop.address:#x}", "continue", *stop.commands)),
         f"echo Stopped at {stop.what}.\\n", "backtrace", ""))))
