@@ -75,4 +75,9 @@ static inline bool rl_faults_set(const struct rl_dev *dev)
 	return unlikely(READ_ONCE(dev->faults.count));
 }
 
+static inline bool rl_packet_faults_set(const struct rl_dev *dev)
+{
+	return unlikely(READ_ONCE(dev->faults.on_packets));
+}
+
 #endif /* RL_CORE_DEVICE_H */

@@ -25,17 +25,21 @@ void rl_faults_destroy(struct rl_faults *faults)
 	free_page((unsigned long)faults->status);
 }
 
-/* A provider asks the kernel about a verb only while that has a rule. */
-static void publish_failing_verbs(struct rl_faults *faults)
+/* Only what a rule can hit takes a slower path: a provider asks about a verb, or packets part. */
+static void summarize_rules(struct rl_faults *faults)
 {
 	struct rl_rule *rule;
+	bool on_packets = false;
 	u64 verbs = 0;
 
 	BUILD_BUG_ON(BITS_PER_TYPE(verbs) < RXE_LIKE_VERB_END);
 	lockdep_assert_held(&faults->lock);
 
-	list_for_each_entry(rule, &faults->rules, link)
+	list_for_each_entry(rule, &faults->rules, link) {
 		verbs |= BIT_ULL(rule->fault.verb);
+		on_packets |= rule->fault.action <= RXE_LIKE_ACTION_CORRUPT;
+	}
+	WRITE_ONCE(faults->on_packets, on_packets);
 	WRITE_ONCE(faults->status->failing_verbs, verbs);
 }
 
@@ -57,7 +61,7 @@ int rl_rule_add(struct rl_faults *faults, struct rl_rule *rule, u32 *id)
 		rule->fault.id = *id;
 		list_add_tail(&rule->link, &faults->rules);
 		WRITE_ONCE(faults->count, faults->count + 1);
-		publish_failing_verbs(faults);
+		summarize_rules(faults);
 	}
 	spin_unlock_irq(&faults->lock);
 
@@ -78,7 +82,7 @@ int rl_rules_clear(struct rl_faults *faults, u32 id)
 		WRITE_ONCE(faults->count, faults->count - 1);
 		WRITE_ONCE(faults->clears, faults->clears + 1);
 	}
-	publish_failing_verbs(faults);
+	summarize_rules(faults);
 	spin_unlock_irq(&faults->lock);
 
 	if (id && list_empty(&cleared))

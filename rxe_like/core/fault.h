@@ -49,6 +49,7 @@ struct rl_faults {
 	spinlock_t lock;		/* a leaf, taken with interrupts off */
 	struct list_head rules;
 	unsigned int count;
+	bool on_packets;		/* some rule needs each packet as an skb of its own */
 	struct rxe_like_device_status *status;	/* a page that providers map */
 	u32 last_id;
 	u32 clears;			/* how often rules have been cleared */

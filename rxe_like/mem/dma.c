@@ -112,7 +112,7 @@ void rl_dma_write(u8 *to, const u8 *from, u32 len, bool in_order)
  */
 static bool take_line(unsigned long *to, const unsigned long *from)
 {
-	unsigned long words[RL_LINE_WORDS] __uninitialized, changed = 0;
+	unsigned long words[RL_LINE_WORDS] __uninitialized;
 	unsigned int i;
 
 #pragma GCC unroll 16
@@ -122,16 +122,27 @@ static bool take_line(unsigned long *to, const unsigned long *from)
 	smp_rmb();
 #pragma GCC unroll 16
 	for (i = 0; i < RL_LINE_WORDS; i++)
-		changed |= words[i] ^ READ_ONCE(from[i]);
-	if (unlikely(changed))
-		return false;
+		if (unlikely(words[i] != READ_ONCE(from[i])))
+			return false;
 #pragma GCC unroll 16
 	for (i = 0; i < RL_LINE_WORDS; i++)
 		WRITE_ONCE(to[i], words[i]);
 	return true;
 }
 
-/* Does the same for the words of a line that hold @len bytes, however busy the others are. */
+/* Takes whole lines until one is changing. Returns how many bytes that was. */
+static u32 take_lines(void *to, const void *from, u32 len)
+{
+	const void *start = from, *end = from + ALIGN_DOWN(len, RL_LINE);
+
+	if (!IS_ALIGNED((uintptr_t)from, RL_LINE))
+		return 0;
+	for (; from < end && take_line(to, from); to += RL_LINE)
+		from += RL_LINE;
+	return from - start;
+}
+
+/* Does the same as take_line() for the words that hold @len bytes, whatever others do. */
 static bool take_part(struct rl_line *line, const u8 *from, u32 len)
 {
 	const unsigned long *start = (void *)ALIGN_DOWN((uintptr_t)from, RL_LINE);
@@ -180,11 +191,8 @@ int rl_dma_read(u8 *to, const u8 *from, u32 len, u32 extent, struct rl_line *lin
 
 	spin_lock(lock);
 	while (done < len && rereads < MAX_REREADS) {
-		if (alike && len - done >= RL_LINE && IS_ALIGNED((uintptr_t)from + done, RL_LINE))
-			n = take_line((void *)to + done, (void *)from + done) ? RL_LINE : 0;
-		else
-			n = read_through_line(to + done, from + done, len - done, extent - done,
-					      line);
+		n = alike ? take_lines(to + done, from + done, len - done) : 0;
+		n = n ?: read_through_line(to + done, from + done, len - done, extent - done, line);
 		done += n;
 		rereads += !n;
 	}

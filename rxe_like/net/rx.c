@@ -96,7 +96,7 @@ void rl_rx_process(struct sk_buff *skb)
 	}
 
 	do {
-		if (rl_faults_set(dev) && !rl_skb_cb(skb)->mangled && !in.why.reason)
+		if (rl_packet_faults_set(dev) && !rl_skb_cb(skb)->mangled && !in.why.reason)
 			more = divert_to_faults(dev, &in);
 		else
 			more = transport->receive(dev, &in);

@@ -113,7 +113,7 @@ static u16 max_segments(struct rl_tx *tx)
 	struct net_device *netdev;
 
 	if (!tx->dst || tx->route->multicast || !READ_ONCE(tx->dev->batch) ||
-	    rl_faults_set(tx->dev))
+	    rl_packet_faults_set(tx->dev))
 		return 1;
 	netdev = READ_ONCE(tx->dst->dev);
 	if (splits_unqueued(netdev))
@@ -352,7 +352,7 @@ int rl_tx_packet(struct rl_tx *tx, const struct rl_packet *pkt, struct rl_cursor
 
 	if (tx->segments > 1)
 		return 0;
-	if (rl_faults_set(tx->dev)) {
+	if (rl_packet_faults_set(tx->dev)) {
 		flush_through_faults(tx, pkt);
 		return 0;
 	}

@@ -79,7 +79,7 @@ struct rl_qp *rl_emit_peer(const struct rl_qp *qp)
 static bool device_allows_shortcut(const struct rl_dev *dev)
 {
 	return READ_ONCE(dev->shortcut) && READ_ONCE(dev->batch) && !READ_ONCE(dev->forced_down) &&
-	       !rl_faults_set(dev);
+	       !rl_packet_faults_set(dev);
 }
 
 /* Returns the GID at which the shortcut arrives, or NULL if it is closed. */
@@ -89,7 +89,8 @@ static struct rl_gid *open_shortcut(const struct rl_tx *tx, const struct rl_qp *
 	struct rl_gid *gid;
 
 	/* Fault rules act on skbs, and the shortcut must not overtake those that were sent. */
-	if (peer->qpn != qp->attr.dest_qpn || rl_faults_set(qp->dev) || rl_credit_used(qp->credit))
+	if (peer->qpn != qp->attr.dest_qpn || rl_packet_faults_set(qp->dev) ||
+	    rl_credit_used(qp->credit))
 		return NULL;
 	if (qp->route.local)
 		return peer->dev == qp->dev ? tx->gid : NULL;
