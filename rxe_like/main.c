@@ -10,7 +10,6 @@
 #include "mem/pager.h"
 #include "core/unchecked.h"
 #include "net/credit.h"
-#include "net/frag.h"
 #include "net/membership.h"
 #include "net/priority.h"
 #include "transport/demux.h"
@@ -28,7 +27,6 @@ static void data_path_exit(void)
 	synchronize_net();
 	rl_rx_exit();
 	rl_pagers_exit();
-	rl_frags_exit();
 }
 
 static int netlink_init(void)

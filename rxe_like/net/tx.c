@@ -12,7 +12,6 @@
 
 #include "compat.h"
 #include "net/drop.h"
-#include "net/frag.h"
 #include "net/mangle.h"
 #include "net/rx.h"
 #include "net/skb.h"
@@ -162,16 +161,11 @@ static int write_packet(struct rl_tx *tx, u8 *data, u32 len, const struct rl_pac
 	return 0;
 }
 
-static void add_frag(struct sk_buff *skb, struct page *page, unsigned int offset, u32 len)
+static void add_frag(struct sk_buff *skb, void *frag, u32 len)
 {
-	int frags = skb_shinfo(skb)->nr_frags;
+	struct page *page = virt_to_head_page(frag);
 
-	if (skb_can_coalesce(skb, frags, page, offset)) {
-		skb_coalesce_rx_frag(skb, frags - 1, len, len);
-	} else {
-		get_page(page);
-		skb_add_rx_frag(skb, frags, page, offset, len, len);
-	}
+	skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, frag - page_address(page), len, len);
 }
 
 static void push_headers(struct rl_tx *tx, struct sk_buff *skb)
@@ -301,19 +295,18 @@ static int start_batch(struct rl_tx *tx, u32 len, u32 linear)
 	return 0;
 }
 
-/* Writes a packet at @offset in @page, or into a new skb's head if @page is NULL. */
-static int add_packet(struct rl_tx *tx, struct page *page, unsigned int offset, u32 len,
-		      const struct rl_packet *pkt, struct rl_cursor *payload)
+/* Writes a packet into @frag, which it takes over, or into a new skb's head if that is NULL. */
+static int add_packet(struct rl_tx *tx, void *frag, u32 len, const struct rl_packet *pkt,
+		      struct rl_cursor *payload)
 {
-	int err;
+	int err = tx->skb ? 0 : start_batch(tx, len, frag ? 0 : len);
 
-	if (!tx->skb && start_batch(tx, len, page ? 0 : len))
-		return -ENOMEM;
-	err = write_packet(tx, page ? page_address(page) + offset : __skb_put(tx->skb, len), len,
-			   pkt, payload);
-	if (likely(!err && page))
-		add_frag(tx->skb, page, offset, len);
-	if (unlikely(err && !tx->segments)) {
+	err = err ?: write_packet(tx, frag ?: __skb_put(tx->skb, len), len, pkt, payload);
+	if (likely(frag && !err))
+		add_frag(tx->skb, frag, len);
+	else if (frag)
+		skb_free_frag(frag);
+	if (unlikely(err && tx->skb && !tx->segments)) {
 		consume_skb(tx->skb);
 		tx->skb = NULL;
 	}
@@ -332,19 +325,16 @@ static int add_packet(struct rl_tx *tx, struct page *page, unsigned int offset, 
 int rl_tx_packet(struct rl_tx *tx, const struct rl_packet *pkt, struct rl_cursor *payload)
 {
 	u32 len = rl_packet_len(pkt), flags = rl_packet_op(pkt)->flags;
-	struct page *page = NULL;
-	unsigned int offset = 0;
+	void *frag = NULL;
 	int err;
 
 	if (tx->skb && !batch_takes(tx, len))
 		rl_tx_flush(tx);
 	if (tx->skb || len > MAX_LINEAR)
-		page = rl_frag_reserve(len, &offset);
-	if (!page)
+		frag = napi_alloc_frag(len);
+	if (!frag)
 		rl_tx_flush(tx);
-	err = add_packet(tx, page, offset, len, pkt, payload);
-	if (page)
-		rl_frag_end();
+	err = add_packet(tx, frag, len, pkt, payload);
 	if (unlikely(err))
 		return err;
 	tx->segments++;

@@ -16,6 +16,7 @@ arrives_whole()
 {
 	needs_linux 5.11 "whose veth takes a batch whole"
 	join_hosts 1 2
+	echo off >"$DEVICES/rlh1/shortcut"
 	stream "$@" -s 200000 rlh1 rlh2
 	((4 * $(deliveries) < $(counter rlh2 rcvd_pkts)))
 }
@@ -45,5 +46,27 @@ captured_singly()
 	(($(captured "$2" "src $NET.1 and greater 1024" | wc -l) >= 64)) || fail "packets are missing"
 }
 
-run_cases arrives_whole "arrives_whole -6" can_be_switched_off \
+# Single packets show how many cross, since a batch would count as one.
+a_bare_bridge_is_gone_round()
+{
+	local n before
+
+	add_hosts 1 2 9
+	configure 9 "link add switch up type bridge"
+	for n in 1 2; do
+		cable $n eth 9 port$n
+		configure 9 "link set port$n master switch up"
+		configure $n "$(addresses $n); link set eth gso_max_segs 1"
+		add_host_device $n
+	done
+	wait_for port_is_active rlh2
+	stream -n 300 -s 2048 rlh1 rlh2
+	before=$(deliveries)
+	((before < 600))
+	on 9 nft 'table bridge t { chain c { type filter hook forward priority 0; }; }'
+	stream -n 300 -s 2048 rlh1 rlh2
+	(($(deliveries) - before >= 900))
+}
+
+run_cases a_bare_bridge_is_gone_round arrives_whole "arrives_whole -6" can_be_switched_off \
 	"captured_singly "{"1 eth","2 wire","2 eth"}
