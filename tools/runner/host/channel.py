@@ -32,7 +32,7 @@ from typing import Protocol
 from .guest import Guest
 from .machine import escaped
 from .qemu import Qemu
-from .spec import Failure
+from .spec import Failure, Spec
 from .streams import BLOCK, Input, Output, Streams, raw_terminal, wait_for_events
 
 # How long a guest may take to explain a timeout, or to stop.
@@ -52,10 +52,21 @@ class Ending:
     timed_out: bool = False
     # Something went wrong on the host's side, so that the status cannot be trusted.
     error: str = ""
+    # An output directory whose disk was full at some time.
+    full_output: str = ""
     reports: dict[str, str] = field(default_factory=dict)
 
     def add_report(self, name: str, *words: str) -> None:
         self.reports[name] = self.reports.get(name, "") + " ".join(words) + "\n"
+
+
+def full_output(spec: Spec) -> str:
+    """The command is not told if the disk fills under a mapping, or in the middle of one write."""
+    for path in spec.outputs:
+        disk = os.statvfs(path)
+        if disk.f_blocks and not (disk.f_bavail if os.geteuid() else disk.f_bfree):
+            return path
+    return ""
 
 
 class Channel(Protocol):
@@ -205,6 +216,7 @@ class LiveChannel:
             self.handle(*message)
             if self.started or self.written:
                 self.watch_streams()
+                self.ending.full_output = self.ending.full_output or full_output(self.guest.spec)
             if not self.ending.awake and time.monotonic() > start + boot_seconds:
                 self.ending.error = f"the guest did not start within {boot_seconds} seconds"
                 break

@@ -3,10 +3,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 
-from .channel import Ending
+from .channel import Ending, full_output
 from .qemu import Qemu
 from .report import of_kind, unfired
 from .spec import STRICT_FAILURE, TIMED_OUT, Failure, Result, Spec
@@ -49,12 +48,9 @@ def qemu_failure(qemu: Qemu) -> Failure:
                    "QEMU failed", last_words(qemu))
 
 
-def check_room(spec: Spec) -> None:
-    """A write to a mapped file fails too late for the command to hear of it."""
-    for path in spec.outputs:
-        disk = os.statvfs(path)
-        if disk.f_blocks and not (disk.f_bavail if os.geteuid() else disk.f_bfree):
-            raise Failure(f"the disk of --output {path} is full, so files may be cut short")
+def check_room(spec: Spec, ending: Ending) -> None:
+    if path := ending.full_output or full_output(spec):
+        raise Failure(f"the disk of --output {path} is full, so files may be cut short")
 
 
 def check_ending(spec: Spec, ending: Ending, qemu: Qemu) -> None:
@@ -88,7 +84,7 @@ def judge(spec: Spec, ending: Ending, qemu: Qemu) -> Result:
     try:
         check_ending(spec, ending, qemu)
         if ending.status == 0:
-            check_room(spec)
+            check_room(spec, ending)
             if spec.strict:
                 check_strictly(ending)
     except Failure as failure:

@@ -55,8 +55,11 @@ full_disk_behind_an_output()
 {
 	unshare -rm true || skip "this user may not make namespaces"
 	expect_status 1 on_small_disk "${RUN[@]}" --output small -- \
-		sh -c 'head -c 100000 /dev/zero >small/file; status=$?; rm small/file; exit $status'
+		sh -c 'dd if=/dev/zero of=small/file bs=4k count=25; status=$?; rm small/file; exit $status'
 	grep 'No space left' err
+	# Linux 6.12 reports that the whole of this one write has succeeded.
+	expect_status 125 on_small_disk "${RUN[@]}" --output small -- \
+		sh -c 'dd if=/dev/zero of=small/file bs=100k count=1; true'
 	expect_status 125 on_small_disk "${RUN[@]}" --output small -- /usr/bin/python3 -Sc 'if 1:
 		import mmap
 		with open("small/file", "w+b") as file:
@@ -151,8 +154,8 @@ timeout_shows_every_thread()
 # The huge pages leave little else, so that the memory runs out soon.
 out_of_memory_is_one_line()
 {
-	expect_status 125 run --huge-pages 880 tail /dev/zero
-	expect_match "$(tail -1 err)" 'ran out of memory and killed tail; .* --memory 2048$'
+	expect_status 125 run --huge-pages 880 dd if=/dev/zero of=/dev/null bs=500M count=1
+	expect_match "$(tail -1 err)" 'ran out of memory and killed dd; .* --memory 2048$'
 	expect_failure grep -i 'call trace' err
 	expect_status 125 run --huge-pages 2000 true
 	grep -- '--memory' err
