@@ -1,59 +1,100 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Hold the module's includes to the two tables that open docs/architecture.md.
+"""Hold the code's includes and imports to the order that the manual's tables give.
 
-Prints each include that goes the wrong way, and each file that the tables leave out.
+Prints each one that goes the wrong way, and each file that its table leaves out.
 """
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator, NamedTuple
 
 TOP = Path(__file__).resolve().parent.parent
-MODULE = TOP / "rxe_like"
-MANUAL = TOP / "docs" / "architecture.md"
-CHECKER = TOP / "tools" / "checker"
-CHECKER_MANUAL = TOP / "docs" / "developing" / "checker.md"
 
 
-def rows(heading: str, column: int, manual: Path = MANUAL) -> dict[str, int]:
-    """Map each quoted name in a column of the table under the heading to its row."""
-    section = manual.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    cells = [line.split("|")[column] for line in section.splitlines() if line.startswith("|")]
+class Order(NamedTuple):
+    """A table whose rows name units of code, each of which uses only those in rows below."""
+
+    manual: str
+    heading: str
+    column: int
+    files: str
+    unit_of: Callable[[Path], str]
+    uses: str  # finds the units that a file includes
+
+
+def folder(file: Path) -> str:
+    return file.parent.name
+
+
+def stem(file: Path) -> str:
+    return file.stem
+
+
+ARCHITECTURE = "docs/architecture.md"
+ORDERS = [
+    Order(ARCHITECTURE, "The module's folders", 1, "rxe_like/*/*.[ch]", folder, r"(\w+)/"),
+    Order(ARCHITECTURE, "The transport's layers", 2, "rxe_like/transport/*.[ch]", stem,
+          r"transport/(\w+)"),
+    Order(ARCHITECTURE, "The command's folders", 1, "tools/rxe-like/*/*.[ch]", folder, r"(\w+)/"),
+    Order("docs/developing/checker.md", "The parts", 2, "tools/checker/*.[ch]", stem,
+          r"checker/(\w+)"),
+]
+# For the files of each part, the only headers of the checker and of explore's hooks that it has.
+DOORS = {
+    "tools/provider/*.[ch]": {"checker/checker.h", "faults/faults.h"},
+    "tools/provider/faults/*.[ch]": {"checker/checker.h", "checker/interceptors.h"},
+    "tools/rxe-like/*/*.[ch]": {"checker/log_format.h", "checker/kinds.def",
+                                "faults/trial_format.h"},
+}
+
+
+def includes(file: Path, pattern: str) -> list[str]:
+    return re.findall(f'^#include "{pattern}', file.read_text(), re.M)
+
+
+def rows(order: Order) -> dict[str, int]:
+    """Map each quoted name in the table's column to its row."""
+    section = (TOP / order.manual).read_text().split(f"\n## {order.heading}\n")[1]
+    lines = section.split("\n## ")[0].splitlines()
+    cells = [line.split("|")[order.column] for line in lines if line.startswith("|")]
     return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(\w+)/?`", cell)}
 
 
-def findings(file: Path, folders: dict[str, int], layers: dict[str, int]) -> Iterator[str]:
-    folder = file.parent.name
-    if folder not in folders or (folder == "transport" and file.stem not in layers):
-        yield f"is missing from {MANUAL.name}"
-        return
-    for other, name in re.findall(r'^#include "(\w+)/(\w+)\.h"', file.read_text(), re.M):
-        if folders.get(other, len(folders) + 2) > folders[folder]:
-            yield f"includes {other}/{name}.h, from a folder that builds on its own"
-        elif folder == other == "transport" and name != file.stem:
-            if layers.get(name, 0) <= layers[file.stem]:
-                yield f"includes {other}/{name}.h, which is not in a lower layer"
-
-
-def checker_findings() -> Iterator[str]:
-    layers = rows("The parts", 2, CHECKER_MANUAL)
-    for file in sorted(CHECKER.glob("*.[ch]")):
-        if file.stem not in layers:
-            yield f"{file.relative_to(TOP)}: is missing from {CHECKER_MANUAL.name}"
+def out_of_order(order: Order) -> Iterator[str]:
+    row = rows(order)
+    for file in sorted(TOP.glob(order.files)):
+        name, unit = file.relative_to(TOP), order.unit_of(file)
+        if unit not in row:
+            yield f"{name}: is missing from {order.manual}"
             continue
-        for name in re.findall(r'^#include "(\w+)\.h"', file.read_text(), re.M):
-            if name != file.stem and layers.get(name, len(layers) + 2) <= layers[file.stem]:
-                yield f"{file.relative_to(TOP)}: includes {name}.h, which is not in a lower layer"
+        for used in includes(file, order.uses):
+            if used != unit and used in row and row[used] <= row[unit]:
+                yield f"{name}: uses {used}, which is not in a lower row of {order.manual}"
+
+
+def past_the_doors() -> Iterator[str]:
+    for files, doors in DOORS.items():
+        for file in sorted(TOP.glob(files)):
+            for header in includes(file, r'((?:checker|faults)/[\w.]+)'):
+                if header not in doors and not header.startswith(f"{folder(file)}/"):
+                    yield f"{file.relative_to(TOP)}: includes {header}, which is another part's own"
+
+
+def import_cycles() -> Iterator[str]:
+    imports = {file.stem: re.findall(r"^from \.(\w+) import", file.read_text(), re.M)
+               for file in TOP.glob("tools/runner/host/*.py")}
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        yield f"tools/runner/host: these import each other: {' '.join(error.args[1])}"
 
 
 def main() -> int:
-    folders, layers = rows("Folders", 1), rows("The transport's layers", 2)
-    found = [f"{file.relative_to(TOP)}: {finding}"
-             for file in sorted(MODULE.glob("*/*.[ch]"))
-             for finding in findings(file, folders, layers)]
-    found += checker_findings()
+    found = [finding for order in ORDERS for finding in out_of_order(order)]
+    found += [*past_the_doors(), *import_cycles()]
     sys.stdout.writelines(f"{line}\n" for line in found)
     return 1 if found else 0
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Allocates the ring of a send queue, a receive queue or an SRQ. */
 #include "queue/ring.h"
+#include "uapi/rxe_like_abi.h"
 
 rl_err_t rl_ring_create(struct rl_ring *ring, const struct rl_buffer_spec *spec, u32 capacity,
 			size_t slot_size)
 {
-	/* One slot stays empty, to tell a full ring from an empty one. */
-	size_t slots = roundup_pow_of_two(capacity + 1);
+	size_t slots = rxe_like_ring_slots(capacity);
 	rl_err_t err;
 
 	*ring = (struct rl_ring){ .mask = slots - 1, .slot_shift = order_base_2(slot_size) };

@@ -157,7 +157,7 @@ static bool parse_atomic_write(struct rl_wqe *wqe, const struct rxe_send_wqe *sl
 static bool parse_flush(struct rl_wqe *wqe, const struct rxe_send_wqe *slot,
 			const struct rl_wqe_rules *rules, struct rl_why *why)
 {
-	const struct rl_flush_wr *flush = (const void *)&slot->wr.wr;
+	const struct rxe_like_flush_wr *flush = (const void *)&slot->wr.wr;
 
 	wqe->remote_addr = READ_ONCE(flush->remote_addr);
 	wqe->rkey = READ_ONCE(flush->rkey);

@@ -89,15 +89,6 @@ struct rl_wqe {
 	};
 };
 
-/* wr.flush of struct rxe_send_wr, which not every kernel's header has. */
-struct rl_flush_wr {
-	u64 remote_addr;
-	u32 length;
-	u32 rkey;
-	u8 type;
-	u8 level;
-};
-
 struct rl_recv {
 	u64 wr_id;
 	u32 wqe_offset;
@@ -105,11 +96,10 @@ struct rl_recv {
 	struct rxe_sge sge[];
 };
 
-/* The bytes that follow a slot's or a copy's fixed part. The operands of 8 bytes always fit. */
+/* The bytes that follow a slot's or a copy's fixed part. */
 static inline size_t rl_wqe_room(u32 max_sge, u32 max_inline)
 {
-	return max3(max_sge * sizeof(struct rxe_sge), (size_t)max_inline,
-		    sizeof(struct rxe_like_masked_operands));
+	return rxe_like_send_room(max_sge * sizeof(struct rxe_sge), max_inline);
 }
 
 /* Operands of several words follow the result's SGE, in the room that they had in their slot. */

@@ -243,6 +243,36 @@ struct rxe_like_qp_status {
 	__u32 abandoned;
 };
 
+/* wr.flush of struct rxe_send_wr, which not every kernel's header has. */
+struct rxe_like_flush_wr {
+	__u64 remote_addr;
+	__u32 length;
+	__u32 rkey;
+	__u8 type;
+	__u8 level;
+};
+
+/* Slots and rings have a power of two as their size. */
+static inline __u64 rxe_like_round_up(__u64 size)
+{
+	return size < 2 ? 1 : 2ULL << (63 - __builtin_clzll(size - 1));
+}
+
+/* One slot stays empty, to tell a full ring from an empty one. */
+static inline __u64 rxe_like_ring_slots(__u32 depth)
+{
+	return rxe_like_round_up(depth + 1ULL);
+}
+
+/* The bytes that follow a send slot's fixed part. The operands of 8 bytes always fit. */
+static inline __u64 rxe_like_send_room(__u64 sges_size, __u32 max_inline)
+{
+	__u64 room = sges_size > max_inline ? sges_size : max_inline;
+
+	return room > sizeof(struct rxe_like_masked_operands) ?
+	       room : sizeof(struct rxe_like_masked_operands);
+}
+
 /*
  * An SRQ's receives complete in any order, so the provider chooses their wqe.
  * It travels in this member of struct rxe_recv_wqe.

@@ -114,7 +114,7 @@ static rl_err_t put_flush(struct rxe_send_wqe *slot, const struct ib_send_wr *wr
 {
 	u32 feth = be32_to_cpu(wr->ex.imm_data);
 
-	*(struct rl_flush_wr *)&slot->wr.wr = (struct rl_flush_wr){
+	*(struct rxe_like_flush_wr *)&slot->wr.wr = (struct rxe_like_flush_wr){
 		.remote_addr = rdma_wr(wr)->remote_addr,
 		.rkey = rdma_wr(wr)->rkey,
 		.type = feth & RL_FETH_TYPE,

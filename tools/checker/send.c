@@ -98,7 +98,8 @@ static void read_destination(struct request *request, struct rxe_send_wr *wr)
 		read_atomic(work, wr);
 	} else if (work->flags & CHECK_REMOTE) {
 		work->remote_addr = wr->wr.rdma.remote_addr;
-		work->rkey = wr->opcode == WR_FLUSH ? ((struct slot_flush *)&wr->wr)->rkey :
+		work->rkey = wr->opcode == WR_FLUSH ?
+			     ((struct rxe_like_flush_wr *)&wr->wr)->rkey :
 						      wr->wr.rdma.rkey;
 	}
 }

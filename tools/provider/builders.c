@@ -176,7 +176,8 @@ static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr, size_t 
 
 	if (!slot)
 		return;
-	*(struct slot_flush *)&slot->wr.wr = (struct slot_flush){ addr, 0, rkey, type, level };
+	*(struct rxe_like_flush_wr *)&slot->wr.wr =
+		(struct rxe_like_flush_wr){ addr, 0, rkey, type, level };
 	slot->dma.length = length;
 	if (slot->dma.length != length)
 		ex_to_qp(ex)->batch_err = qp_refuse(&ex->qp_base, EINVAL, WR_LENGTH, length, 0,

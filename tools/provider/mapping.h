@@ -19,10 +19,4 @@ int mapping_complete(struct mapping *mapping, struct ibv_context *ibctx, uint64_
 		     size_t size);
 void mapping_destroy(struct mapping *mapping);
 
-/* The device rounds the number and the size of slots up like this. */
-static inline uint64_t power_of_two_from(uint64_t n)
-{
-	return n < 2 ? 1 : 2ULL << (63 - __builtin_clzll(n - 1));
-}
-
 #endif

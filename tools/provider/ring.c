@@ -15,7 +15,7 @@ int ring_reserve(struct mapping *mapping, struct ibv_pd *pd, uint32_t cqe,
 		      sizeof(struct rxe_like_cqe_time);
 
 	return mapping_reserve(mapping, pd, RXE_LIKE_RESOURCE_CQ,
-			       RXE_LIKE_CQ_HEADER + power_of_two_from(cqe + 1ULL) * each, offer);
+			       RXE_LIKE_CQ_HEADER + rxe_like_ring_slots(cqe) * each, offer);
 }
 
 /* Replaces the ring, if there is one. The CQN must be set. */

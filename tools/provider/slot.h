@@ -17,14 +17,6 @@ struct slot_datagram {
 	uint32_t ah_number;
 };
 
-struct slot_flush {
-	uint64_t remote_addr;
-	uint32_t length;
-	uint32_t rkey;
-	uint8_t type;
-	uint8_t level;
-};
-
 static inline void slot_set_remote(struct rxe_send_wqe *slot, uint32_t rkey, uint64_t addr)
 {
 	slot->wr.wr.rdma.remote_addr = addr;

@@ -11,13 +11,12 @@ int wq_reserve(struct wq *wq, struct ibv_pd *pd, enum rxe_like_resource resource
 	uint64_t slot = (uint64_t)MAX(max_sge, 1) * sizeof(struct rxe_sge);
 
 	if (resource == RXE_LIKE_RESOURCE_SQ)
-		slot = sizeof(struct rxe_send_wqe) +
-		       MAX(MAX(slot, max_inline), sizeof(struct rxe_like_masked_operands));
+		slot = sizeof(struct rxe_send_wqe) + rxe_like_send_room(slot, max_inline);
 	else
 		slot += sizeof(struct rxe_recv_wqe);
 	return mapping_reserve(&wq->mapping, pd, resource,
-			       sizeof(*wq->ring) + power_of_two_from(depth + 1ULL) *
-						   power_of_two_from(MIN(slot, INT32_MAX)), offer);
+			       sizeof(*wq->ring) + rxe_like_ring_slots(depth) *
+						   rxe_like_round_up(MIN(slot, INT32_MAX)), offer);
 }
 
 /* After a failure there is no ring. */

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "checker/log_format.h"
-#include "util/value.h"
+#include "host/frames.h"
 
 /* kinds.c */
 struct kind {
@@ -20,17 +20,6 @@ struct kind {
 
 extern const struct kind finding_kinds[CHECK_KINDS];
 extern const struct names finding_names;
-
-/* stack.c. A stack is a JSON array of frames, innermost first. */
-void stack_add(uint32_t id, const char *frames, size_t size);
-void stack_add_python(uint32_t id, const char *frame);
-struct json_object *stack_get(uint32_t id);
-void frames_add(struct json_object *frames, char *path, uint64_t address);
-void frames_add_symbol(struct json_object *frames, const char *path, uint64_t address,
-		       const char *function);
-bool frame_is_library(struct json_object *frame);
-char *frame_text(struct json_object *frame);
-char *stack_summary(struct json_object *stack, size_t depth);
 
 /* log.c */
 struct check_log *log_create(void);

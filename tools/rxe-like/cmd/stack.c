@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/check.h"
 #include "cmd/command.h"
+#include "host/frames.h"
 #include "host/unwind.h"
 #include "util/number.h"
 #include "util/print.h"

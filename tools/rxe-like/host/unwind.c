@@ -10,7 +10,7 @@
 #include <sys/procfs.h>
 #include <unistd.h>
 
-#include "check/check.h"
+#include "host/frames.h"
 #include "host/unwind.h"
 #include "util/text.h"
 

@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check/check.h"
+#include "host/frames.h"
 #include "host/unwind.h"
 #include "trial/trial.h"
 

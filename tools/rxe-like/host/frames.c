@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Turns the addresses of a checked program's stacks into functions, files and lines. */
+/* Turns the addresses of a program's stacks into functions, files and lines. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <err.h>
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/check.h"
+#include "host/frames.h"
 #include "util/text.h"
 
 #define LIBC	"*/libc.so*"
