@@ -1,21 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Sees every process end, whoever its parent is, and holds each kill() until it is released. */
+/* Sees every process end or fault, whoever its parent is, and holds each kill() until released. */
 #include <err.h>
+#include <fcntl.h>
 #include <linux/cn_proc.h>
 #include <linux/connector.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "trial/trial.h"
 
-#define QUEUED_BYTES (16 << 20)
+#define QUEUED_BYTES	(16 << 20)
+#define TRACER		"/sys/kernel/tracing/instances/trial"
+#define SIGNALS		TRACER "/events/signal/signal_generate"
 
 /* The kernel does not align what follows the two headers. */
 #define BODY		NLMSG_LENGTH(sizeof(struct cn_msg))
@@ -23,6 +29,13 @@ union message {
 	struct nlmsghdr header;
 	char bytes[BODY + sizeof(struct proc_event)];
 };
+
+bool set(const char *path, const char *value)
+{
+	FILE *file = fopen(path, "we");
+
+	return file && fputs(value, file) >= 0 && !fclose(file);
+}
 
 int exits_listen(void)
 {
@@ -53,6 +66,31 @@ void exits_log(int listener)
 		if (event.what == PROC_EVENT_EXIT && gone->process_pid == gone->process_tgid)
 			log_add(TRIAL_EXITED, gone->process_pid, gone->exit_code, "");
 	}
+}
+
+/* Returns NULL if the kernel cannot trace. */
+FILE *faults_listen(void)
+{
+	mkdir(TRACER, 0700);
+	set(SIGNALS "/filter", format("sig==%d || sig==%d || sig==%d || sig==%d || sig==%d",
+				      SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT));
+	set(SIGNALS "/enable", "1");
+	return fdopen(open(TRACER "/trace_pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC), "r");
+}
+
+/* Returns a thread that has got the signal of a crash since the last call, or 0. */
+pid_t faults_next(FILE *listener)
+{
+	char line[256], *id;
+
+	while (listener && fgets(line, sizeof(line), listener)) {
+		id = strstr(line, " pid=");
+		if (id)
+			return atoi(id + strlen(" pid="));
+	}
+	if (listener)
+		clearerr(listener);
+	return 0;
 }
 
 /* This applies to the caller and its descendants. Signal 0 only asks whether a process exists. */

@@ -33,6 +33,8 @@
 #define SPIN_NS		(5ULL * NSEC_PER_SEC)
 /* Processes that keep the CPU busier than this will not settle, and are slow to wait for. */
 #define SETTLE_BUSY_NS	(NSEC_PER_SEC / 2)
+/* A handler may take this much to report a crash. Valkey's tests all of its memory. */
+#define LAST_WORDS_NS	(60ULL * NSEC_PER_SEC)
 
 struct clocks {
 	uint64_t total_ns, busy_ns;
@@ -41,6 +43,7 @@ struct clocks {
 enum { EXITS, FAILURE, KILLS, SOURCES };
 
 static struct pollfd sources[SOURCES];
+static FILE *faults;
 static struct plan plan;
 static bool has_failed;
 static struct clocks failed_at;		/* and later by the time that was spent settling */
@@ -66,13 +69,6 @@ static struct clocks since(struct clocks start)
 static struct clocks read_clocks(void)
 {
 	return since((struct clocks){});
-}
-
-static bool set(const char *path, const char *value)
-{
-	FILE *file = fopen(path, "we");
-
-	return file && fputs(value, file) >= 0 && !fclose(file);
 }
 
 static pid_t start(char *const *argv)
@@ -105,6 +101,19 @@ static char **read_plan(void)
 	return words;
 }
 
+/* Whether a process has caught the signal of a crash, and has yet to die of it. */
+static bool is_dying(struct clocks spent)
+{
+	static pid_t thread;
+
+	while (!thread || !exists(format("/proc/%d/exe", thread))) {
+		thread = faults_next(faults);
+		if (!thread)
+			return false;
+	}
+	return spent.busy_ns < LAST_WORDS_NS;
+}
+
 /*
  * A script usually kills its server as soon as its client has ended. What the failure does to the
  * server may come later, from a timer; and only a server that has had its time can be said to leak.
@@ -116,8 +125,12 @@ static void settle(void)
 
 	if (settled_at_ns && start.total_ns - settled_at_ns < NSEC_PER_SEC)
 		return;
-	while (log_live_users(&users) && spent.busy_ns < SETTLE_BUSY_NS) {
-		if (spent.total_ns >= plan.settle_ns) {
+	while (log_live_users(&users)) {
+		if (is_dying(spent) && spent.total_ns < plan.settle_ns + LAST_WORDS_NS) {
+			set(CGROUPS "/trial/cpu.max", "max");
+		} else if (spent.busy_ns >= SETTLE_BUSY_NS) {
+			break;
+		} else if (spent.total_ns >= plan.settle_ns) {
 			log_add(TRIAL_SETTLED, 0, 0, "");
 			break;
 		}
@@ -157,6 +170,8 @@ static bool is_overdue(void)
 	struct clocks spent = since(failed_at);
 	static bool is_throttled;
 
+	if (spent.total_ns <= plan.total_ns && spent.busy_ns > plan.busy_ns && is_dying(spent))
+		return false;
 	if (spent.busy_ns > plan.busy_ns && !is_throttled) {
 		set(CGROUPS "/trial/cpu.max", SPINNERS_SHARE);
 		is_throttled = true;
@@ -169,6 +184,8 @@ static void start_limits(void)
 {
 	failed_at = read_clocks();
 	has_failed = true;
+	while (faults_next(faults))
+		;
 	set(OURS "/no-timeout", "");
 }
 
@@ -248,6 +265,7 @@ static char **prepare(void)
 	ibv_get_device_list(NULL);
 	log = log_map(true);
 	catch_crashes();
+	faults = faults_listen();
 	mkdir(FINDINGS, 0);
 	chmod(FINDINGS, 0777);
 	sources[EXITS] = (struct pollfd){ exits_listen(), POLLIN };

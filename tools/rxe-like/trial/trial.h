@@ -3,6 +3,7 @@
 #ifndef TRIAL_H
 #define TRIAL_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "faults/trial_format.h"
@@ -38,6 +39,9 @@ struct held_kill {
 	pid_t target;
 };
 
+bool set(const char *path, const char *value);
+FILE *faults_listen(void);
+pid_t faults_next(FILE *listener);
 int exits_listen(void);
 void exits_log(int listener);
 int kills_listen(void);
