@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * Writes a greeting from one buffer to another, through a QP that is connected to itself.
- * It has the four mistakes that docs/start/tutorial.md finds.
+ * It has the three mistakes that docs/start/tutorial.md finds.
  */
 #include <err.h>
 #include <infiniband/verbs.h>
 #include <stdio.h>
-#include <time.h>
 
 #define need(condition) ((condition) ? (void)0 : errx(1, "failed: %s", #condition))
 

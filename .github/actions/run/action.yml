@@ -26,11 +26,14 @@ inputs:
   check:
     description: With "true", run the commands under "rxe-like check".
     default: "false"
+  explore:
+    description: With "true", use "rxe-like explore", which fails each of the commands' calls in turn.
+    default: "false"
   env:
     description: Variables for the commands, one NAME=VALUE a line.
     default: ""
   options:
-    description: Any other options of "rxe-like run --help", quoted as for a shell.
+    description: Any other options of "rxe-like run" or "rxe-like explore", quoted as for a shell.
     default: ""
 runs:
   using: composite
@@ -51,6 +54,7 @@ runs:
         OUTPUT: ${{ inputs.output }}
         TIMEOUT: ${{ inputs.timeout }}
         CHECK: ${{ inputs.check }}
+        EXPLORE: ${{ inputs.explore }}
         VARIABLES: ${{ inputs.env }}
         OPTIONS: ${{ inputs.options }}
       run: |
@@ -60,7 +64,15 @@ runs:
             options+=(${line:+"$1" "$line"})
           done <<<"$2"
         }
+        switch() {
+          case ${2,,} in
+          true) options+=("--$1") ;;
+          false | '') ;;
+          *) echo "$1 is true or false, not '$2'" >&2; exit 125 ;;
+          esac
+        }
         options=()
+        switch explore "$EXPLORE"
         each_line --timeout "$TIMEOUT"
         each_line --kernel "$KERNEL"
         each_line --hosts "$HOSTS"
@@ -68,11 +80,7 @@ runs:
         each_line --capture "$CAPTURE"
         each_line --output "$OUTPUT"
         each_line --env "$VARIABLES"
-        case ${CHECK,,} in
-        true) options+=(--check) ;;
-        false | '') ;;
-        *) echo "check is true or false, not '$CHECK'" >&2; exit 125 ;;
-        esac
+        switch check "$CHECK"
         # xargs reads quotes, and runs nothing that it finds in them.
         mapfile -d '' -O "${#options[@]}" options < <(xargs -r printf '%s\0' <<<"${OPTIONS//$'\r'}")
         wait $! || exit 125

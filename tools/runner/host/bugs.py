@@ -98,7 +98,27 @@ def kept(log: Log) -> list[Record]:
     return list(live.values())
 
 
-def carried_on(trial: Trial, log: Log) -> set[int]:
+def servers(log: Log) -> set[tuple[int, str]]:
+    """The ID and name of each process that was still there when it had had time to settle."""
+    for settled in log.of(Kind.SETTLED)[:1]:
+        earlier = Log([record for record in log.records if record.time_ns < settled.time_ns])
+        gone = {record.pid for record in earlier.of(Kind.EXITED)}
+        return {(pid, name) for pid, name in earlier.names.items() if pid not in gone}
+    return set()
+
+
+@dataclass
+class Normal:
+    """What the clean runs have shown."""
+
+    places: Mapping[int, Place]
+    # How many objects from each place are never destroyed.
+    kept: Counter[int]
+    # These do not end by themselves. Any other that stays is still waiting to do its work.
+    servers: set[tuple[int, str]]
+
+
+def carried_on(trial: Trial, log: Log, normal: Normal) -> set[int]:
     """The processes that outlived the failure. One that gives up may leave its objects."""
     assert trial.injection
     failure = log.of(Kind.FAILED)[0]
@@ -110,20 +130,16 @@ def carried_on(trial: Trial, log: Log) -> set[int]:
     pids = passed & {failure.pid, *(record.pid for record in created)}
     if trial.injection.way.error:
         pids |= {failure.pid} & {r.pid for r in created if r.place == trial.injection.place.id}
-    for settled in log.of(Kind.SETTLED)[:1]:
-        gone = {r.pid for r in log.of(Kind.EXITED) if r.time_ns < settled.time_ns}
-        pids |= {r.pid for r in log.of(Kind.PROCESS) if r.time_ns < settled.time_ns} - gone
+    pids |= {pid for pid, _ in servers(log) & normal.servers}
     return pids & {failure.pid} if trial.injection.way.is_silent else pids
 
 
-def leaks(trial: Trial, log: Log, places: Mapping[int, Place],
-          normal: Counter[int]) -> Iterator[Bug]:
-    """@normal says how many objects from each place a clean run keeps."""
+def leaks(trial: Trial, log: Log, normal: Normal) -> Iterator[Bug]:
     if not trial.injection or "hung" in log.end.json:
         return
-    pids = carried_on(trial, log)
+    pids, places = carried_on(trial, log, normal), normal.places
     objects = [record for record in kept(log) if record.pid in pids and record.place in places]
-    extra = Counter(record.place for record in objects) - normal
+    extra = Counter(record.place for record in objects) - normal.kept
     if extra:
         owner = next(log.names[record.pid] for record in objects if record.place in extra)
         what = ", ".join(f"{count} from {places[id].name}" for id, count in extra.items())
@@ -134,10 +150,9 @@ def leaks(trial: Trial, log: Log, places: Mapping[int, Place],
                    for id, count in extra.items()])
 
 
-def bugs_in(trial: Trial, log: Log, places: Mapping[int, Place],
-            normal: Counter[int]) -> Iterator[Bug]:
+def bugs_in(trial: Trial, log: Log, normal: Normal) -> Iterator[Bug]:
     """The gravest come first."""
-    found = [*crashes(log), *findings(log), *hangs(log), *leaks(trial, log, places, normal)]
+    found = [*crashes(log), *findings(log), *hangs(log), *leaks(trial, log, normal)]
     yield from found
     if trial.varies and log.status and not found:
         yield Bug("failed", f"status {log.status}",

@@ -20,7 +20,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from threading import Event
 
-from .bugs import bugs_in, crashes, findings, kept
+from .bugs import Normal, bugs_in, crashes, findings, kept, servers
 from .cache import progress
 from .debug import Stop, crash_stop, debug
 from .exact import Checkpoint, checkpoint
@@ -86,7 +86,7 @@ class Explorer:
         clean = Trial("clean", self.spec.seed)
         self.clean = self.run_clean(clean)
         self.places = find_places(self.spec, self.clean)
-        self.normal = Counter(record.place for record in kept(self.clean))
+        self.normal = Normal(self.places, Counter(r.place for r in kept(self.clean)), set())
         # A test may crash a child on purpose, and check's findings are told once.
         self.known = {bug.cause for bug in (*crashes(self.clean), *findings(self.clean))}
         if found := list(findings(self.clean)):
@@ -113,7 +113,8 @@ class Explorer:
             settled = Trial("settled", self.spec.seed, self.limits())
             log = run_trial(self.start, settled, self.cancel)
             if "hung" not in log.end.json and log.status == self.clean.status:
-                self.normal &= Counter(record.place for record in kept(log))
+                self.normal.kept &= Counter(record.place for record in kept(log))
+                self.normal.servers = servers(log)
 
     def limits(self, slowdown: int = 1, is_silent: bool = False) -> Limits:
         end = self.clean.end.json
@@ -157,7 +158,7 @@ class Explorer:
     def judge(self, trial: Trial, log: Log) -> Outcome:
         if trial.injection and not log.of(Kind.FAILED):
             return Outcome(trial, error="the place was not reached again", output=log.output)
-        bugs = {bug.cause: bug for bug in bugs_in(trial, log, self.places, self.normal)
+        bugs = {bug.cause: bug for bug in bugs_in(trial, log, self.normal)
                 if bug.cause not in self.known}
         # The others often wait for a process that has crashed, or for what check has found.
         told = [bug for n, bug in enumerate(bugs.values()) if not n or bug.outcome != "hung"]

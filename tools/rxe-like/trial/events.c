@@ -112,18 +112,18 @@ int kills_listen(void)
 	return fd;
 }
 
-/* A process that signals itself has the target 0, like one that signals its group. */
+/* A process that signals itself has the victim 0, like one that signals its group. */
 bool kill_hold(int listener, struct held_kill *kill)
 {
 	struct seccomp_notif call = {};
-	pid_t target;
+	pid_t victim;
 
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
 		return false;
-	target = call.data.args[0];
-	*kill = (struct held_kill){ call.id, target };
-	if (target > 0 && exists(format("/proc/%d/task/%u", target, call.pid)))
-		kill->target = 0;
+	victim = call.data.args[0];
+	*kill = (struct held_kill){ call.id, victim };
+	if (victim > 0 && exists(format("/proc/%d/task/%u", victim, call.pid)))
+		kill->victim = 0;
 	return true;
 }
 

@@ -27,6 +27,7 @@
 #define OURS		"/run/guest"
 #define FINDINGS	OURS "/findings"
 #define CGROUPS		OURS "/cgroups"
+#define MAX_HELD	64
 #define TICK_MS		250
 /* A command that spins gets 2 ms in 256, and the rest is skipped. It gets SPIN_NS in all. */
 #define SPINNERS_SHARE	"2000 256000"
@@ -48,6 +49,8 @@ static struct plan plan;
 static bool has_failed;
 static struct clocks failed_at;		/* and later by the time that was spent settling */
 static uint64_t settled_at_ns;
+static struct held_kill held[MAX_HELD];
+static size_t held_count;
 
 static struct clocks since(struct clocks start)
 {
@@ -114,6 +117,30 @@ static bool is_dying(struct clocks spent)
 	return spent.busy_ns < LAST_WORDS_NS;
 }
 
+/* A negative @victim is a group. */
+static bool reaches_user(pid_t victim)
+{
+	pid_t *users;
+
+	for (size_t i = log_live_users(&users); i--;)
+		if (users[i] == victim || getpgid(users[i]) == -victim)
+			return true;
+	return false;
+}
+
+/* Lets a kill() go on, unless it would cut short what follows from the failure. */
+static void take_kill(void)
+{
+	struct held_kill kill;
+
+	if (!kill_hold(sources[KILLS].fd, &kill))
+		return;
+	if (has_failed && plan.settle_ns && reaches_user(kill.victim) && held_count < MAX_HELD)
+		held[held_count++] = kill;
+	else
+		kill_release(sources[KILLS].fd, &kill);
+}
+
 /*
  * A script usually kills its server as soon as its client has ended. What the failure does to the
  * server may come later, from a timer; and only a server that has had its time can be said to leak.
@@ -134,35 +161,15 @@ static void settle(void)
 			log_add(TRIAL_SETTLED, 0, 0, "");
 			break;
 		}
-		poll(&sources[EXITS], 1, TICK_MS);
+		poll(sources, SOURCES, TICK_MS);
 		exits_log(sources[EXITS].fd);
+		if (sources[KILLS].revents)
+			take_kill();
 		spent = since(start);
 	}
 	failed_at.total_ns += spent.total_ns;
 	failed_at.busy_ns += spent.busy_ns;
 	settled_at_ns = start.total_ns + spent.total_ns;
-}
-
-/* A negative @target is a group. */
-static bool reaches_user(pid_t target)
-{
-	pid_t *users;
-
-	for (size_t i = log_live_users(&users); i--;)
-		if (users[i] == target || getpgid(users[i]) == -target)
-			return true;
-	return false;
-}
-
-static void pass_kill_on(void)
-{
-	struct held_kill kill;
-
-	if (!kill_hold(sources[KILLS].fd, &kill))
-		return;
-	if (has_failed && plan.settle_ns && reaches_user(kill.target))
-		settle();
-	kill_release(sources[KILLS].fd, &kill);
 }
 
 static bool is_overdue(void)
@@ -202,7 +209,11 @@ static bool supervise(pid_t command, int *status)
 			start_limits();
 		}
 		if (sources[KILLS].revents)
-			pass_kill_on();
+			take_kill();
+		if (held_count)
+			settle();
+		while (held_count)
+			kill_release(sources[KILLS].fd, &held[--held_count]);
 	}
 	return true;
 }

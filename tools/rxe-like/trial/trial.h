@@ -36,7 +36,7 @@ void failure_inject(int listener, const struct plan *plan);
 /* events.c */
 struct held_kill {
 	uint64_t id;
-	pid_t target;
+	pid_t victim;
 };
 
 bool set(const char *path, const char *value);

@@ -192,6 +192,8 @@ action_passes_every_option()
 	expect_status 0 env RUN='make check' bash -eo pipefail step
 	expect_eq "$(<out)" "$(printf '[%s]' --timeout 9 --fault 'rl0 drop' --env 'A=b "c"' \
 		--env 'D=$(e)' --check --strict --user 'f $(g)' -- bash -ec 'make check')"
+	expect_status 0 env EXPLORE=true bash -eo pipefail step
+	expect_match "$(<out)" '^\[--explore\]\[--timeout\]'
 	expect_status 125 env OPTIONS="--user 'open" bash -eo pipefail step
 	expect_status 125 env CHECK=maybe bash -eo pipefail step
 }
