@@ -24,7 +24,8 @@
 	X(rdma_destroy_id) X(rdma_bind_addr) X(rdma_listen) X(rdma_resolve_addr)		\
 	X(rdma_resolve_route) X(rdma_connect) X(rdma_accept) X(rdma_join_multicast)		\
 	X(rdma_join_multicast_ex) X(rdma_get_cm_event)
-#define POINTER(name)	typeof(&(name)) name;
+#define ADDRESS(name)	(&name)
+#define POINTER(name)	typeof(ADDRESS(name)) name;
 
 static struct { IBVERBS(POINTER) RDMACM(POINTER) } next;
 
