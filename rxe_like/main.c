@@ -12,6 +12,7 @@
 #include "net/credit.h"
 #include "net/membership.h"
 #include "net/priority.h"
+#include "net/tx.h"
 #include "transport/demux.h"
 #include "wire/icrc.h"
 
@@ -26,6 +27,7 @@ static void data_path_exit(void)
 {
 	synchronize_net();
 	rl_rx_exit();
+	rl_tx_exit();
 	rl_pagers_exit();
 }
 

@@ -26,3 +26,15 @@ bool rl_owner_may_see(const struct rl_owner *viewer, const struct rl_owner *owne
 	       pid_nr_ns(owner->pid, ns_of_pid(viewer->pid)) &&
 	       has_the_rights_of(viewer->cred, owner->cred);
 }
+
+/* Memory's contents need more: the owner must not be a setuid program that has set rights aside. */
+bool rl_owner_may_watch(const struct rl_owner *viewer, const struct rl_owner *owner)
+{
+	const struct cred *ours = viewer->cred, *theirs = owner->cred;
+
+	return rl_owner_may_see(viewer, owner) &&
+	       uid_eq(theirs->uid, ours->euid) && uid_eq(theirs->suid, ours->euid) &&
+	       gid_eq(theirs->gid, theirs->egid) && gid_eq(theirs->gid, theirs->sgid) &&
+	       (theirs->user_ns != ours->user_ns ||
+		cap_issubset(theirs->cap_permitted, ours->cap_permitted));
+}

@@ -37,5 +37,6 @@ static inline void rl_owner_put(const struct rl_owner *owner)
 }
 
 bool rl_owner_may_see(const struct rl_owner *viewer, const struct rl_owner *owner);
+bool rl_owner_may_watch(const struct rl_owner *viewer, const struct rl_owner *owner);
 
 #endif /* RL_CORE_OWNER_H */

@@ -91,7 +91,7 @@ static bool watch_selects(const struct rl_watch *watch, const struct rl_dev *dev
 			  const struct rl_range *range)
 {
 	return watch->instance == dev->instance &&
-	       (watch->all_users || rl_owner_may_see(&watch->viewer, owner)) &&
+	       (watch->all_users || rl_owner_may_watch(&watch->viewer, owner)) &&
 	       (!watch->range.length || rl_ranges_overlap(&watch->range, range));
 }
 

@@ -11,6 +11,7 @@
  */
 #include <linux/hash.h>
 #include <linux/mm.h>
+#include <linux/vmalloc.h>
 
 #include "compat.h"
 #include "mem/dma.h"
@@ -28,6 +29,9 @@ static struct {
 /* The lock that keeps the device's other writes and reads out of the page at @addr. */
 spinlock_t *rl_dma_lock_of(const void *addr)
 {
+	/* A dma-buf and a pinned region can have the same page at different addresses. */
+	if (unlikely(is_vmalloc_addr(addr)))
+		addr = page_address(vmalloc_to_page(addr));
 	return &page_locks[hash_long((uintptr_t)addr >> PAGE_SHIFT, LOCK_BITS)].lock;
 }
 

@@ -23,10 +23,11 @@
 #define MAX_SEGMENTS	64
 #define MAX_BATCH	(U16_MAX - LL_MAX_HEADER - sizeof(union rl_headers))
 
-/* The task that is in the IP stack. With PREEMPT_RT, others can run on its CPU meanwhile. */
+/* With PREEMPT_RT, other tasks can run on a CPU although its bottom halves are off. */
 struct sender {
 	local_lock_t lock;
-	struct task_struct *task;
+	struct task_struct *task;	/* that is in the IP stack */
+	struct page_frag frag;
 };
 
 static DEFINE_PER_CPU(struct sender, senders) = { .lock = INIT_LOCAL_LOCK(lock) };
@@ -161,11 +162,49 @@ static int write_packet(struct rl_tx *tx, u8 *data, u32 len, const struct rl_pac
 	return 0;
 }
 
+/*
+ * Returns room for a packet, with a reference to its page, or NULL. A packet can be longer than
+ * a page, which napi_alloc_frag() gets wrong on older kernels when memory is short.
+ */
+static void *alloc_frag(u32 len)
+{
+	struct page_frag *frag = this_cpu_ptr(&senders.frag);
+	void *room = NULL;
+
+	local_lock_nested_bh(&senders.lock);
+	if (skb_page_frag_refill(len, frag, GFP_ATOMIC | __GFP_NOWARN) && len <= frag->size) {
+		room = page_address(frag->page) + frag->offset;
+		frag->offset += len;
+		get_page(frag->page);
+	} else if (frag->page) {
+		put_page(frag->page);
+		frag->page = NULL;
+	}
+	local_unlock_nested_bh(&senders.lock);
+	return room;
+}
+
+void rl_tx_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (per_cpu(senders.frag.page, cpu))
+			put_page(per_cpu(senders.frag.page, cpu));
+}
+
 static void add_frag(struct sk_buff *skb, void *frag, u32 len)
 {
 	struct page *page = virt_to_head_page(frag);
+	unsigned int offset = frag - page_address(page);
+	int frags = skb_shinfo(skb)->nr_frags;
 
-	skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, frag - page_address(page), len, len);
+	if (skb_can_coalesce(skb, frags, page, offset)) {
+		skb_coalesce_rx_frag(skb, frags - 1, len, len);
+		put_page(page);
+	} else {
+		skb_add_rx_frag(skb, frags, page, offset, len, len);
+	}
 }
 
 static void push_headers(struct rl_tx *tx, struct sk_buff *skb)
@@ -305,7 +344,7 @@ static int add_packet(struct rl_tx *tx, void *frag, u32 len, const struct rl_pac
 	if (likely(frag && !err))
 		add_frag(tx->skb, frag, len);
 	else if (frag)
-		skb_free_frag(frag);
+		put_page(virt_to_head_page(frag));
 	if (unlikely(err && tx->skb && !tx->segments)) {
 		consume_skb(tx->skb);
 		tx->skb = NULL;
@@ -331,7 +370,7 @@ int rl_tx_packet(struct rl_tx *tx, const struct rl_packet *pkt, struct rl_cursor
 	if (tx->skb && !batch_takes(tx, len))
 		rl_tx_flush(tx);
 	if (tx->skb || len > MAX_LINEAR)
-		frag = napi_alloc_frag(len);
+		frag = alloc_frag(len);
 	if (!frag)
 		rl_tx_flush(tx);
 	err = add_packet(tx, frag, len, pkt, payload);

@@ -35,5 +35,6 @@ int rl_tx_packet(struct rl_tx *tx, const struct rl_packet *pkt, struct rl_cursor
 void rl_tx_flush(struct rl_tx *tx);
 void rl_tx_resend(struct rl_dev *dev, struct sk_buff *skb);
 bool rl_tx_in_progress(void);
+void rl_tx_exit(void);
 
 #endif /* RL_NET_TX_H */

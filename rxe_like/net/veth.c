@@ -67,11 +67,11 @@ static bool next_hop_is(const struct rl_route *route, struct dst_entry *dst,
 	return is;
 }
 
-/* Would a packet of up to @ip_len bytes on this route reach the netdev @to over a bare link? */
-bool rl_veth_is_bare(const struct rl_route *route, struct dst_entry *dst, struct net_device *to,
-		     u32 ip_len)
+/* Would a packet of up to @ip_len bytes on this route go from @from to @to over a bare link? */
+bool rl_veth_is_bare(const struct rl_route *route, struct dst_entry *dst, struct net_device *from,
+		     struct net_device *to, u32 ip_len)
 {
-	struct net_device *from = READ_ONCE(dst->dev), *far;
+	struct net_device *far;
 
 	if (!rl_is_veth(from) || dst_xfrm(dst) || dst->lwtstate || dst_mtu(dst) < ip_len ||
 	    !host_is_bare(from, route->ipv6, ip_len) || !host_is_bare(to, route->ipv6, ip_len))

@@ -6,8 +6,8 @@
 #include "net/path.h"
 
 bool rl_is_veth(const struct net_device *netdev);
-bool rl_veth_is_bare(const struct rl_route *route, struct dst_entry *dst, struct net_device *to,
-		     u32 ip_len);
+bool rl_veth_is_bare(const struct rl_route *route, struct dst_entry *dst, struct net_device *from,
+		     struct net_device *to, u32 ip_len);
 void rl_veth_count(struct net_device *from, struct net_device *to, u32 packets, u32 ip_len);
 
 #endif /* RL_NET_VETH_H */

@@ -26,6 +26,7 @@ struct rl_burst {
 	int route_error;
 	struct rl_qp *direct;		/* takes the packets without an skb, if not NULL */
 	struct rl_gid *direct_gid;	/* where they arrive */
+	struct net_device *veth;	/* and which they go round, between two devices */
 	struct rl_tx tx;
 };
 

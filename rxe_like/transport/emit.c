@@ -82,25 +82,33 @@ static bool device_allows_shortcut(const struct rl_dev *dev)
 	       !rl_packet_faults_set(dev);
 }
 
-/* Returns the GID at which the shortcut arrives, or NULL if it is closed. */
-static struct rl_gid *open_shortcut(const struct rl_tx *tx, const struct rl_qp *qp,
-				    const struct rl_qp *peer)
+static bool are_connected(const struct rl_qp *qp, const struct rl_qp *peer)
 {
-	struct rl_gid *gid;
+	return peer->attr.dest_qpn == qp->qpn &&
+	       ipv6_addr_equal(&peer->route.path.saddr, &qp->route.path.daddr) &&
+	       ipv6_addr_equal(&peer->route.path.daddr, &qp->route.path.saddr);
+}
 
+/* Returns whether the shortcut is open, and then says in @burst which way it stands for. */
+static bool open_shortcut(struct rl_burst *burst, const struct rl_qp *qp, const struct rl_qp *peer)
+{
 	/* Fault rules act on skbs, and the shortcut must not overtake those that were sent. */
 	if (peer->qpn != qp->attr.dest_qpn || rl_packet_faults_set(qp->dev) ||
 	    rl_credit_used(qp->credit))
-		return NULL;
+		return false;
+	burst->direct_gid = burst->tx.gid;
 	if (qp->route.local)
-		return peer->dev == qp->dev ? tx->gid : NULL;
+		return peer->dev == qp->dev;
 	/* A QP that has been reached is alive, and so is its device. */
-	if (!has_just_reached(qp, peer) || peer->dev == qp->dev ||
+	if (!has_just_reached(qp, peer) || !are_connected(qp, peer) || peer->dev == qp->dev ||
 	    !device_allows_shortcut(qp->dev) || !device_allows_shortcut(peer->dev))
-		return NULL;
-	gid = rcu_dereference(peer->route.gid);
-	return gid && rl_veth_is_bare(&qp->route, tx->dst, gid->netdev,
-				      rl_qp_mtu(qp) + MAX_OVERHEAD) ? gid : NULL;
+		return false;
+	burst->direct_gid = rcu_dereference(peer->route.gid);
+	/* A route that dies gets another netdev at once. */
+	burst->veth = READ_ONCE(burst->tx.dst->dev);
+	return burst->direct_gid &&
+	       rl_veth_is_bare(&qp->route, burst->tx.dst, burst->veth, burst->direct_gid->netdev,
+			       rl_qp_mtu(qp) + MAX_OVERHEAD);
 }
 
 static void open_route(struct rl_burst *burst, struct rl_qp *qp)
@@ -114,8 +122,7 @@ static void open_route(struct rl_burst *burst, struct rl_qp *qp)
 	tx->subject = &qp->subject;
 	burst->route_error = rl_tx_open(tx);
 	burst->routed = true;
-	burst->direct_gid = peer && !burst->route_error ? open_shortcut(tx, qp, peer) : NULL;
-	burst->direct = burst->direct_gid ? peer : NULL;
+	burst->direct = peer && !burst->route_error && open_shortcut(burst, qp, peer) ? peer : NULL;
 }
 
 /*
@@ -189,8 +196,7 @@ static int send_on_shortcut(struct rl_burst *burst, struct rl_qp *qp, const stru
 	rl_trace_arrival(peer, &rx);
 	rl_count_arrival(peer->stats, &rx);
 	if (!route->local)
-		rl_veth_count(burst->tx.dst->dev, burst->direct_gid->netdev, rl_packet_span(pkt),
-			      ip_len);
+		rl_veth_count(burst->veth, burst->direct_gid->netdev, rl_packet_span(pkt), ip_len);
 	burst->delivered = true;
 	return 0;
 }

@@ -18,7 +18,7 @@ enum rxe_like_wr_opcode {
 };
 
 /*
- * The inline data of a masked atomic, in host byte order. The target's address
+ * The inline data of a masked atomic, in host byte order. The remote address
  * travels in wr.rdma.remote_addr, which the provider copies for every opcode.
  */
 struct rxe_like_masked_operands {

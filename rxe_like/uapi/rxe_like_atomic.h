@@ -2,8 +2,8 @@
 /*
  * The widths of atomics, and their arithmetic, for the module and for user space alike.
  *
- * An atomic's target and its operands are arrays of 64-bit words, in the order of their addresses.
- * The first word is the least significant. A target of 4 bytes is the low half of one word.
+ * An atomic's memory and its operands are arrays of 64-bit words, in the order of their addresses.
+ * The first word is the least significant. An atomic of 4 bytes is the low half of one word.
  */
 #ifndef RXE_LIKE_ATOMIC_H
 #define RXE_LIKE_ATOMIC_H
@@ -31,7 +31,7 @@ static inline __u32 rxe_like_words(__u32 width)
 	return (width + 7) / 8;
 }
 
-/* The bits of each word that belong to the target. */
+/* The bits of each word that the atomic covers. */
 static inline __u64 rxe_like_word_mask(__u32 width)
 {
 	return width < 8 ? (1ULL << 8 * width) - 1 : ~0ULL;

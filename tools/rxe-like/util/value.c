@@ -72,7 +72,7 @@ void put_number(struct json_object *object, const char *key, uint64_t value)
 	json_object_object_add(object, key, json_object_new_uint64(value));
 }
 
-/* Writes an atomic's operand or target as one hexadecimal number. Unused words are 0. */
+/* Writes an atomic's operand or value as one hexadecimal number. Unused words are 0. */
 void put_words(struct json_object *object, const char *key, const __u64 words[RXE_LIKE_MAX_WORDS])
 {
 	char text[sizeof("0x") + 2 * RXE_LIKE_MAX_WIDTH];

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* rxe-like watch: what it shows, what it leaves out, and to whom. */
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "command.h"
 #include "fixture.h"
@@ -181,19 +183,31 @@ TEST_F(watches, keep_the_oldest_and_count_the_lost)
 	EXPECT_EQ(1 + writes * packets - RXE_LIKE_WATCH_RECORDS, number_after(text, "\nlost "));
 }
 
+/* The raw call changes only this thread, which can then never be root again. */
+static void *open_as_nobody(void *ep)
+{
+	check(!syscall(SYS_setresuid, NOBODY, NOBODY, NOBODY));
+	ep_open(ep, DEV_B, NULL);
+	return NULL;
+}
+
 TEST_F(watches, show_users_only_their_own_memory)
 {
 	struct watch net_admin = start_watch(AS_NET_ADMIN WATCH, B, "");
 	struct watch user = start_watch(AS_NOBODY "watch ", B, "");
 	struct watch root = start_watch(WATCH, B, "");
-	struct endpoint own;
+	struct endpoint own, setuid_root;
 	const char *text;
+	pthread_t thread;
 
 	perform(A, IBV_WR_ATOMIC_FETCH_AND_ADD, .compare_add = 0x111);
 	perform(A, IBV_WR_RDMA_WRITE, .len = 8);
 	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
-	ep_open(&own, DEV_B, NULL);
+	ep_open(&setuid_root, DEV_B, NULL);
 	ASSERT_EQ(0, setresuid(0, 0, 0));
+	ep_connect(A, &setuid_root);
+	perform(A, IBV_WR_ATOMIC_FETCH_AND_ADD, .compare_add = 0x333);
+	check(!pthread_create(&thread, NULL, open_as_nobody, &own) && !pthread_join(thread, NULL));
 	ep_connect(A, &own);
 	perform(A, IBV_WR_ATOMIC_FETCH_AND_ADD, .compare_add = 0x222);
 
@@ -201,7 +215,7 @@ TEST_F(watches, show_users_only_their_own_memory)
 	EXPECT_EQ(1, occurrences(text, "\n"));
 	expect_text(text, "new 0x222");
 	EXPECT_STREQ("", end_watch(net_admin));
-	EXPECT_EQ(3, occurrences(end_watch(root), "\n"));
+	EXPECT_EQ(4, occurrences(end_watch(root), "\n"));
 }
 
 TEST_F(watches, are_limited_and_end_with_their_program)
