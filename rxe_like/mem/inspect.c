@@ -13,6 +13,7 @@
 atomic_t rl_loose_regions;
 
 struct walk {
+	struct rl_inspector *inspector;
 	enum rxe_like_pages pages;	/* the worst so far */
 	bool sums;
 	bool is_incomplete;		/* some bytes could not be read */
@@ -47,21 +48,28 @@ u64 rl_sum(u64 sum, const u8 *data, u32 len)
 }
 
 /* Compares @len bytes at @offset with the caller's, and takes a reference to the caller's @page. */
-static enum rxe_like_pages compare_page(struct rl_mr *mr, u64 offset, u32 len, struct page **page)
+static enum rxe_like_pages compare_page(struct rl_inspector *inspector, struct rl_mr *mr,
+					u64 offset, u32 len, struct page **page)
 {
 	u64 addr = mr->odp ? offset : (mr->umem->address & PAGE_MASK) + offset;
 	bool own = rl_mr_is_callers(mr);
+	const void *data = mr->odp ? NULL : rl_mr_address(mr, offset) - offset_in_page(offset);
 	const void *callers;
 
 	if (mr->odp && !own)
 		return RXE_LIKE_PAGES_UNKNOWN;
+	if (data && data == inspector->fresh_data && (addr & PAGE_MASK) == inspector->fresh_addr)
+		return RXE_LIKE_PAGES_FRESH;
 	if (get_user_pages_fast(addr & PAGE_MASK, 1, 0, page) != 1)
 		return own ? RXE_LIKE_PAGES_ABSENT : RXE_LIKE_PAGES_FOREIGN;
-	callers = page_address(*page) + offset_in_page(offset);
-	if (mr->odp || callers == rl_mr_address(mr, offset))
+	if (mr->odp || page_address(*page) == data) {
+		inspector->fresh_addr = addr & PAGE_MASK;
+		inspector->fresh_data = data;
 		return RXE_LIKE_PAGES_FRESH;
+	}
 	if (own)
 		return RXE_LIKE_PAGES_REPLACED;
+	callers = page_address(*page) + offset_in_page(offset);
 	return memcmp(callers, rl_mr_address(mr, offset), len) ? RXE_LIKE_PAGES_FOREIGN :
 								 RXE_LIKE_PAGES_COPIED;
 }
@@ -73,7 +81,8 @@ static void walk_page(struct walk *walk, struct rl_mr *mr, u64 offset, u32 len)
 	const u8 *data;
 
 	if (mr->odp || mr->umem)
-		walk->pages = max(walk->pages, compare_page(mr, offset, len, &page));
+		walk->pages = max(walk->pages,
+				  compare_page(walk->inspector, mr, offset, len, &page));
 	data = mr->pages ? rl_mr_address(mr, offset) :
 	       page ? page_address(page) + offset_in_page(offset) : NULL;
 	walk->is_incomplete |= !data;
@@ -107,7 +116,7 @@ static int walk_range(struct walk *walk, const struct rl_key *key, u64 addr, u32
 }
 
 /* Walks an SGE of a program's send queue. One that the device will refuse is left out. */
-static int walk_sge(struct walk *walk, const struct rl_key_user *user, const struct rxe_sge *sge)
+static int walk_sge(struct walk *walk, const struct rxe_sge *sge)
 {
 	u64 addr = READ_ONCE(sge->addr);
 	u32 length = READ_ONCE(sge->length);
@@ -118,7 +127,7 @@ static int walk_sge(struct walk *walk, const struct rl_key_user *user, const str
 	if (!length)
 		return 0;
 	rcu_read_lock();
-	key = rl_key_use(user, READ_ONCE(sge->lkey), addr, length, 0, &why);
+	key = rl_key_use(&walk->inspector->user, READ_ONCE(sge->lkey), addr, length, 0, &why);
 	rcu_read_unlock();
 	/* Revoking a window's key must not wait for a page fault. A region's waits in a verb. */
 	walk->is_incomplete |= !key || key->type != RL_KEY_USER;
@@ -131,7 +140,7 @@ static int walk_sge(struct walk *walk, const struct rl_key_user *user, const str
 
 /**
  * rl_inspect_slot() - fill in the struct rxe_like_hold of a held request, as its flags ask
- * @user: the request's QP, without a hint
+ * @inspector: kept for the requests of one call
  * @slot: the slot, which the program may change at any time
  * @max_sge: how many SGEs it has room for
  * @is_new: the request has just been posted, so its sum is taken
@@ -139,17 +148,17 @@ static int walk_sge(struct walk *walk, const struct rl_key_user *user, const str
  * Context: the program's task. May sleep.
  * Return: 0, or -EINTR if the program is being killed.
  */
-int rl_inspect_slot(const struct rl_key_user *user, struct rxe_send_wqe *slot, u32 max_sge,
+int rl_inspect_slot(struct rl_inspector *inspector, struct rxe_send_wqe *slot, u32 max_sge,
 		    bool is_new)
 {
 	struct rxe_like_hold *hold = RXE_LIKE_HOLD_OF(slot);
 	u8 flags = READ_ONCE(hold->flags);
-	struct walk walk = { .sums = is_new && flags & RXE_LIKE_HOLD_SUM };
+	struct walk walk = { .inspector = inspector, .sums = is_new && flags & RXE_LIKE_HOLD_SUM };
 	u32 i, count = flags ? min(READ_ONCE(slot->dma.num_sge), max_sge) : 0;
 	int err = 0;
 
 	for (i = 0; i < count && !err; i++)
-		err = walk_sge(&walk, user, &slot->dma.sge[i]);
+		err = walk_sge(&walk, &slot->dma.sge[i]);
 	WRITE_ONCE(hold->pages, walk.pages);
 	if (walk.sums && walk.is_incomplete)
 		WRITE_ONCE(hold->flags, flags & ~RXE_LIKE_HOLD_SUM);
@@ -204,7 +213,9 @@ void rl_mr_count_race(const struct rl_mr *mr, enum rxe_like_race race, u64 iova)
 int rl_mr_inspect(struct rl_mr *mr, const struct rxe_like_inspect *ask,
 		  struct rxe_like_inspection *answer)
 {
+	struct rl_inspector inspector = {};
 	struct walk walk = {
+		.inspector = &inspector,
 		.copy = (u8 *)answer->first_words,
 		.room = ask->flags & RXE_LIKE_INSPECT_READ ? sizeof(answer->first_words) : 0,
 	};

@@ -30,7 +30,7 @@ static struct rxe_like_hold *hold_at(const struct rl_qp *qp, u32 index)
  */
 int rl_hold_slots(struct rl_qp *qp, const struct rxe_like_hold_cmd *cmd)
 {
-	struct rl_key_user user = { .dev = qp->dev, .pd = qp->keys.pd };
+	struct rl_inspector inspector = { .user = { .dev = qp->dev, .pd = qp->keys.pd } };
 	u64 deadline;
 	int err = 0;
 	u32 i;
@@ -39,7 +39,7 @@ int rl_hold_slots(struct rl_qp *qp, const struct rxe_like_hold_cmd *cmd)
 		return -EINVAL;
 	WRITE_ONCE(qp->sq.has_holds, true);
 	for (i = 0; i < cmd->count && !err; i++) {
-		err = rl_inspect_slot(&user, rl_ring_slot(&qp->sq.ring, cmd->first + i),
+		err = rl_inspect_slot(&inspector, rl_ring_slot(&qp->sq.ring, cmd->first + i),
 				      qp->sq.rules.max_sge, cmd->delay_ns);
 		cond_resched();
 	}
