@@ -17,7 +17,7 @@
 /* About as long as a NIC takes to read a word over PCIe and write it back. */
 #define LOOSE_WINDOW_US 2
 
-/* A DMA lock is taken inside it. */
+/* Every atomic takes it while any region is loosened. A DMA lock is taken inside it. */
 static DEFINE_SPINLOCK(loose_lock);
 
 static u64 load_word(const void *addr, u32 width, u32 i)
@@ -68,7 +68,10 @@ static noinline void apply_loosely(struct rl_mr *mr, void *addr, const struct rl
 	int raced;
 
 	spin_lock(&loose_lock);
+	/* This waits for a strict atomic that has yet to learn of loosened regions. */
+	spin_lock(lock);
 	prepare(addr, pkt, change);
+	spin_unlock(lock);
 	udelay(LOOSE_WINDOW_US);
 	spin_lock(lock);
 	raced = overwrite(addr, rl_packet_width(pkt), change);
@@ -76,6 +79,20 @@ static noinline void apply_loosely(struct rl_mr *mr, void *addr, const struct rl
 	spin_unlock(&loose_lock);
 	if (raced >= 0)
 		rl_mr_count_race(mr, RXE_LIKE_RACE_ATOMIC, pkt->va + raced);
+}
+
+/* The caller holds the DMA lock. */
+static __always_inline void apply_strictly(void *addr, const struct rl_packet *pkt,
+					   struct rl_change *change)
+{
+	u32 width = rl_packet_width(pkt);
+
+	do {
+		prepare(addr, pkt, change);
+	} while (width <= sizeof(u64) &&
+		 !replace_word(addr, width, 0, change->old[0], change->new[0]));
+	if (width > sizeof(u64))
+		overwrite(addr, width, change);
 }
 
 /**
@@ -91,18 +108,24 @@ void rl_apply_atomic(struct rl_mr *mr, void *addr, const struct rl_packet *pkt,
 		     struct rl_change *change)
 {
 	spinlock_t *lock = rl_dma_lock_of(addr);
-	u32 width = rl_packet_width(pkt);
 
-	if (unlikely(READ_ONCE(mr->is_loose))) {
+	/* Pairs with loosen(): the region has been counted. */
+	if (unlikely(smp_load_acquire(&mr->is_loose))) {
 		apply_loosely(mr, addr, pkt, change);
 		return;
 	}
 	spin_lock(lock);
-	do {
-		prepare(addr, pkt, change);
-	} while (width <= sizeof(u64) &&
-		 !replace_word(addr, width, 0, change->old[0], change->new[0]));
-	if (width > sizeof(u64))
-		overwrite(addr, width, change);
+	if (!rl_loose_regions_exist()) {
+		apply_strictly(addr, pkt, change);
+		spin_unlock(lock);
+		return;
+	}
 	spin_unlock(lock);
+
+	/* A loose region may cover the same bytes. */
+	spin_lock(&loose_lock);
+	spin_lock(lock);
+	apply_strictly(addr, pkt, change);
+	spin_unlock(lock);
+	spin_unlock(&loose_lock);
 }

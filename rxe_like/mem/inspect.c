@@ -177,12 +177,14 @@ static int loosen(struct rl_mr *mr, const struct rxe_like_inspect *ask)
 	if (pin_user_pages_fast(ask->tallies & PAGE_MASK, 1, FOLL_WRITE | FOLL_LONGTERM,
 				&page) != 1)
 		return -EFAULT;
-	if (cmpxchg(&mr->tallies, NULL, page_address(page) + offset_in_page(ask->tallies)))
+	atomic_inc(&rl_loose_regions);
+	if (cmpxchg(&mr->tallies, NULL, page_address(page) + offset_in_page(ask->tallies))) {
+		atomic_dec(&rl_loose_regions);
 		unpin_user_page(page);
-	else
-		atomic_inc(&rl_loose_regions);
+	}
 	WRITE_ONCE(mr->is_relaxed, ask->flags & RXE_LIKE_INSPECT_RELAXED);
-	WRITE_ONCE(mr->is_loose, !rl_limit(to_rl_dev(mr->ibmr.device), GLOBAL_ATOMICS));
+	/* Pairs with rl_apply_atomic(). */
+	smp_store_release(&mr->is_loose, !rl_limit(to_rl_dev(mr->ibmr.device), GLOBAL_ATOMICS));
 	return 0;
 }
 

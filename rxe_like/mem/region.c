@@ -222,7 +222,6 @@ rl_err_t rl_mr_replace(struct rl_mr *old, struct ib_pd *pd, const u64 *start,
 	if (err)
 		return err;
 
-	mr->is_loose = READ_ONCE(old->is_loose);
 	if (start || !memory_still_serves(old, mr, binding->access)) {
 		err = start || rl_mr_is_callers(old) ?
 		      mr_get_user_memory(mr, dev, binding) :

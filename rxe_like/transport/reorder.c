@@ -136,15 +136,15 @@ void rl_reorder_read(struct rl_qp *qp, const struct rl_resource *resource)
 }
 
 /* Returns what has been fetched early for a response, or NULL. A repeated one is fetched anew. */
-const struct rl_early_read *rl_reorder_find(const struct rl_qp *qp,
-					    const struct rl_resource *resource)
+struct rl_early_read *rl_reorder_find(const struct rl_qp *qp, const struct rl_resource *resource)
 {
-	const struct rl_reorder *reorder = qp->resp.reorder;
+	struct rl_reorder *reorder = qp->resp.reorder;
 	u32 i;
 
+	if (resource->kind != RXE_LIKE_OP_READ || resource->responded || !resource->length)
+		return NULL;
 	for (i = 0; i < reorder->early_reads; i++)
-		if (resource->kind == RXE_LIKE_OP_READ && !resource->responded &&
-		    reorder->early[i].psn == resource->psn &&
+		if (reorder->early[i].psn == resource->psn &&
 		    reorder->early[i].length == resource->length)
 			return &reorder->early[i];
 	return NULL;
@@ -162,7 +162,7 @@ static bool overlay(u8 *packet, u32 offset, u32 len, const u8 *bytes, u32 start,
 }
 
 /* Fetches one packet, and points @payload at a copy that has the early bytes. As rl_copy_out(). */
-int rl_reorder_payload(struct rl_qp *qp, const struct rl_early_read *early,
+int rl_reorder_payload(struct rl_qp *qp, struct rl_early_read *early,
 		       struct rl_cursor *payload, u32 offset, u32 len)
 {
 	u8 *packet = qp->resp.reorder->payload;
@@ -178,6 +178,9 @@ int rl_reorder_payload(struct rl_qp *qp, const struct rl_early_read *early,
 					 is_whole ? RXE_LIKE_RACE_READS : RXE_LIKE_RACE_LINES,
 					 payload->sge->addr);
 	}
+	/* PSNs come round again, so the bytes must not outlive their read. */
+	if (!err && offset + len == early->length)
+		early->length = 0;
 	rl_cursor_close(payload);
 	if (!err)
 		rl_cursor_flat(payload, packet, len);

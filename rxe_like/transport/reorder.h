@@ -15,9 +15,8 @@ u32 rl_reorder_write(struct rl_qp *qp, const struct rl_packet *pkt, struct rl_cu
 /* These need qp->resp.reorder. */
 void rl_reorder_settle(struct rl_qp *qp);
 bool rl_reorder_pauses(struct rl_qp *qp);
-const struct rl_early_read *rl_reorder_find(const struct rl_qp *qp,
-					    const struct rl_resource *resource);
-int rl_reorder_payload(struct rl_qp *qp, const struct rl_early_read *early,
+struct rl_early_read *rl_reorder_find(const struct rl_qp *qp, const struct rl_resource *resource);
+int rl_reorder_payload(struct rl_qp *qp, struct rl_early_read *early,
 		       struct rl_cursor *payload, u32 offset, u32 len);
 
 #endif

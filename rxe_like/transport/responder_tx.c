@@ -40,7 +40,7 @@ static enum rl_stop send_response_packet(struct rl_burst *burst, struct rl_qp *q
 {
 	struct rxe_sge source = { resource->va, resource->length, resource->rkey };
 	u32 index = rl_psn_count(resource->length, qp->attr.mtu_shift) - resource->unsent;
-	const struct rl_early_read *early = qp->resp.reorder ? rl_reorder_find(qp, resource) : NULL;
+	struct rl_early_read *early = qp->resp.reorder ? rl_reorder_find(qp, resource) : NULL;
 	u32 span = resource->responded || early ? 1 : rl_emit_span(burst, qp, resource->unsent);
 	u32 position = (index ? 0 : RL_FIRST) | (resource->unsent == span ? RL_LAST : 0);
 	u32 offset = index << qp->attr.mtu_shift;

@@ -39,7 +39,7 @@ enum rxe_like_pages {
 
 /* What the device does to a loosened region that it otherwise never does. */
 enum rxe_like_race {
-	RXE_LIKE_RACE_ATOMIC,		/* an atomic undid a change to its target */
+	RXE_LIKE_RACE_ATOMIC,		/* an atomic undid a change to its destination */
 	RXE_LIKE_RACE_LINES,		/* a read returned lines from before and after a change */
 	RXE_LIKE_RACE_READS,		/* a read returned older bytes than the read before it */
 	RXE_LIKE_RACE_WRITES,		/* later bytes were placed before a write's first line */

@@ -10,9 +10,9 @@
 /* Where unfinished reads and atomics land, where unpolled messages have, and what reads fetch. */
 static struct range *results, *messages, *remote_reads;
 
-static struct request *target_owner(struct range *range)
+static struct request *owner_of(struct range *range)
 {
-	return container_of(range, struct buffer, target)->request;
+	return container_of(range, struct buffer, destination)->request;
 }
 
 /* Two regions may cover the same memory, so this is its address. Other memory is given one. */
@@ -32,11 +32,11 @@ static uint32_t length_of(const struct buffer *buffer)
 	       buffer->to - buffer->from;
 }
 
-static void add_targets(struct range **set, struct request *request)
+static void add_destinations(struct range **set, struct request *request)
 {
 	for_each_buffer(buffer, request)
 		if (length_of(buffer))
-			range_insert(set, &buffer->target, start_of(buffer), length_of(buffer));
+			range_insert(set, &buffer->destination, start_of(buffer), length_of(buffer));
 }
 
 /* A region on demand may cover addresses that a sanitizer has no shadow for. */
@@ -85,7 +85,7 @@ static void start_together(struct request *first)
 static void check_source(struct request *request, const struct buffer *source)
 {
 	for_each_overlap(range, results, start_of(source), length_of(source)) {
-		struct request *fetch = target_owner(range);
+		struct request *fetch = owner_of(range);
 
 		request->may_change = true;
 		if (!lacks_fence(request, fetch) || !first_time(&request->is_reported))
@@ -107,13 +107,13 @@ static bool is_signalled_read(const struct request *request)
 }
 
 /* Programs discard the results of atomics and of unsignalled reads into one place, and may. */
-static void check_target(struct request *request, const struct buffer *target)
+static void check_destination(struct request *request, const struct buffer *destination)
 {
-	for_each_overlap(range, results, start_of(target), length_of(target)) {
-		struct request *fetch = target_owner(range);
+	for_each_overlap(range, results, start_of(destination), length_of(destination)) {
+		struct request *fetch = owner_of(range);
 
-		request->shares_target = true;
-		fetch->shares_target = true;
+		request->shares_destination = true;
+		fetch->shares_destination = true;
 		if (!is_signalled_read(request) || !request_is_unstarted(fetch))
 			return;
 		if (is_signalled_read(fetch)) {
@@ -156,11 +156,11 @@ void hazards_of_send(struct request *request)
 		if (request->direction == FROM_MEMORY)
 			check_source(request, buffer);
 		else if (request->direction == TO_MEMORY)
-			check_target(request, buffer);
+			check_destination(request, buffer);
 	}
 	if (request->direction != TO_MEMORY)
 		return;
-	add_targets(&results, request);
+	add_destinations(&results, request);
 	set_poison(request, sanitizer_is_present());
 }
 
@@ -181,9 +181,9 @@ void hazards_of_landing(struct request *receive)
 
 		other = range_next(messages, start_of(buffer), length_of(buffer), NULL);
 		if (other)
-			receive->overlaps = target_owner(other)->site;
+			receive->overlaps = owner_of(other)->site;
 	}
-	add_targets(&messages, receive);
+	add_destinations(&messages, receive);
 }
 
 /* The program is given a successful completion. */
@@ -202,14 +202,14 @@ void hazards_end(struct request *request)
 	set_poison(request, false);
 	range_remove(&remote_reads, &request->remote);
 	for_each_buffer(buffer, request)
-		range_remove(is_receive(request) ? &messages : &results, &buffer->target);
+		range_remove(is_receive(request) ? &messages : &results, &buffer->destination);
 }
 
 /* AddressSanitizer has reported an access. */
 void hazard_of_access(const void *address, const struct site *site)
 {
 	for_each_overlap(range, results, (uintptr_t)address, 1) {
-		struct request *fetch = target_owner(range);
+		struct request *fetch = owner_of(range);
 
 		if (fetch->is_poisoned)
 			report(FINDING(RESULT_USED_EARLY, work_of(fetch), { "posted", fetch->site },
@@ -227,7 +227,7 @@ void hazard_of_inline(const void *start, size_t size)
 	site = site_here();
 	check_lock();
 	for_each_overlap(range, results, (uintptr_t)start, size) {
-		struct request *fetch = target_owner(range);
+		struct request *fetch = owner_of(range);
 
 		if (request_is_unstarted(fetch))
 			report(FINDING(RESULT_USED_EARLY, work_of(fetch), { "posted", fetch->site },

@@ -99,7 +99,7 @@ void inspect_result(struct request *request)
 	const struct buffer *result = request->buffers;
 	struct rxe_like_inspection answer;
 
-	if (!request->count || result->length < work->length || request->shares_target)
+	if (!request->count || result->length < work->length || request->shares_destination)
 		return;
 	answer = inspect(result->region, (struct rxe_like_inspect){
 		result->addr, work->length, RXE_LIKE_INSPECT_READ, 0 });

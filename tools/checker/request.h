@@ -22,7 +22,7 @@ struct buffer {
 	uint32_t from, to;		/* the part of it that the request uses */
 	uint32_t poison;		/* the sanitizer's handle */
 	struct range memory;		/* in pointers[] */
-	struct range target;		/* in one of hazard.c's */
+	struct range destination;	/* in one of hazard.c's */
 };
 
 struct request {
@@ -51,7 +51,7 @@ struct request {
 	bool is_reordered, has_waited;
 	uint32_t receives_taken;	/* by its QP, when it was posted */
 	/* hazard.c */
-	bool is_poisoned, shares_target, may_change;
+	bool is_poisoned, shares_destination, may_change;
 	struct range remote;
 	struct site *overlaps;		/* posted a request that lands on the same bytes */
 	/* heap.c */
