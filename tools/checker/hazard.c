@@ -36,7 +36,8 @@ static void add_destinations(struct range **set, struct request *request)
 {
 	for_each_buffer(buffer, request)
 		if (length_of(buffer))
-			range_insert(set, &buffer->destination, start_of(buffer), length_of(buffer));
+			range_insert(set, &buffer->destination, start_of(buffer),
+				     length_of(buffer));
 }
 
 /* A region on demand may cover addresses that a sanitizer has no shadow for. */

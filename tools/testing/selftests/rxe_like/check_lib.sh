@@ -20,15 +20,16 @@ checked()
 	[[ $status == "$1" ]] || fail "status $status, not $1, after: $report"
 }
 
-# tally: "PROGRAM KIND COUNT" for $FINDINGS, but for the notes that most correct programs get.
+# tally: "PROGRAM KIND COUNT" for $FINDINGS. It leaves out the notes that most correct programs
+# get, or with NO_NOTES=1 all of them.
 tally()
 {
-	python3 -IS - "$FINDINGS" <<-'EOF'
+	python3 -IS - "$FINDINGS" "${NO_NOTES:-}" <<-'EOF'
 		import json, sys
 		usual = "leak", "queues_reordered", "undefined_fields", "failed_request"
 		counts = {}
 		for f in json.load(open(sys.argv[1])):
-		    if f["note"] and f["kind"] in usual:
+		    if f["note"] and (f["kind"] in usual or sys.argv[2]):
 		        continue
 		    key = f"{f['program']} {f['kind']}" + " suppressed" * ("suppressed" in f)
 		    counts[key] = counts.get(key, 0) + f["count"]

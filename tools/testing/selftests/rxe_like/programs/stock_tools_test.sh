@@ -26,6 +26,7 @@ xsrq_pingpong()
 
 xrc_through_rdma_cm()
 {
+	[[ ! -v RXE_LIKE_CHECK ]] || skip "rdma_xclient sends inline data that it has not asked for"
 	start_cm_server rdma_xserver -c x -p "$PORT"
 	run_client rdma_xclient -c x -s "$IP1" -p "$PORT"
 }

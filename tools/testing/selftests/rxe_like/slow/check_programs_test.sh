@@ -19,7 +19,7 @@ passes()
 	rm "$SCRATCH/passed"
 	((status == 0 || status == 66))
 	tally
-	expect_eq "$(tally | grep -vE "suppressed|abandoned|read_overtaken|^(${2:-}) ")" ''
+	expect_eq "$(NO_NOTES=1 tally | grep -vE "suppressed|^(${2:-}) ")" ''
 }
 
 stock_tools() { passes programs/stock_tools_test.sh 'mckey region_gone'; }
