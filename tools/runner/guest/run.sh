@@ -57,8 +57,14 @@ make_pair()
 	wait_for port_is_active rl1
 }
 
+# Linux would take the last of the memory, and the guest would hang. So 64 MiB must stay.
 reserve_huge_pages()
 {
+	local info
+
+	info=$(</proc/meminfo)
+	[[ $info =~ MemAvailable:\ *([0-9]+).*Hugepagesize:\ *([0-9]+) ]]
+	((huge_pages * BASH_REMATCH[2] + 65536 <= BASH_REMATCH[1]))
 	echo "$huge_pages" >/proc/sys/vm/nr_hugepages
 	(($(</proc/sys/vm/nr_hugepages) == huge_pages))
 	mkdir /dev/hugepages
