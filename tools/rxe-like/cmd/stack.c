@@ -40,13 +40,15 @@ static int stack(struct args *args)
 		errx(EXIT_USAGE, "name a process by its ID");
 	for (; word; word = args_word(args)) {
 		pid_t pid = parse_number("PID", word, 1, INT_MAX);
-		struct json_object *process = crashed ? unwind_crash(pid, stdin) : unwind_process(pid);
+		struct json_object *process = crashed ? unwind_crash(pid, stdin) :
+						       unwind_process(pid);
 
 		if (process) {
 			print_one(process, print_process);
 			fflush(stdout);
 		} else {
-			warnx(crashed ? "no core file of %d comes in" : "cannot trace process %d", pid);
+			warnx(crashed ? "no core file of %d comes in" : "cannot trace process %d",
+			      pid);
 			status = EXIT_FAILURE;
 		}
 	}
