@@ -58,10 +58,11 @@ static inline int rxe_like_exp_lacks(struct ibv_context *context, enum rxe_like_
 	return bits ? rxe_like_exp_refuse(context, NULL, EOPNOTSUPP, argument, bits) : 0;
 }
 
-#include "exp_device.h"
-#include "exp_memory.h"
-#include "exp_cq.h"
-#include "exp_qp.h"
-#include "exp_send.h"
+/* "rxe-like check" takes a frame in any verbs*.h for part of the library. */
+#include "verbs_exp_device.h"
+#include "verbs_exp_memory.h"
+#include "verbs_exp_cq.h"
+#include "verbs_exp_qp.h"
+#include "verbs_exp_send.h"
 
 #endif /* INFINIBAND_VERBS_EXP_H */

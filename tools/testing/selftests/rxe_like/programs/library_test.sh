@@ -45,6 +45,17 @@ wide_lock()
 8 takes 50       done     owner 0 balance 70"
 }
 
+# A request's place is the example's own call, and its result is read as big-endian words.
+check_sees_through_them()
+{
+	local output
+
+	output=$(rxe-like check --trace "$SCRATCH/trace" -- "$TEST_DIR/examples/wide_lock" rl0 rl1)
+	expect_match "$output" 'owner 0 balance 70$'
+	grep -q '"swap_if_owner ' "$SCRATCH/trace"
+	grep -q '"old": *"0x640000000000000000", *"new": *"0x640000000000000007"' "$SCRATCH/trace"
+}
+
 experimental_verbs_in_cxx()
 {
 	expect_eq "$("$TEST_DIR/helpers/exp_in_cxx" rl0)" "rc sizes 60: Invalid argument"
@@ -122,6 +133,6 @@ other_devices_are_left_alone()
 
 setup_topology
 run_cases masked_atomics rwlock recovering_lock packed_counters raw_ring any_link_order \
-	wide_lock experimental_verbs_in_cxx \
+	wide_lock check_sees_through_them experimental_verbs_in_cxx \
 	the_variable_chooses_the_provider "pingpong "{"rc -N -e",uc,ud,"srq -q 4"} \
 	"perftest "{send_bw,write_lat,read_bw,atomic_bw} rping_preloaded other_devices_are_left_alone
