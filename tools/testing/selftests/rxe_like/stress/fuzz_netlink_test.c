@@ -185,6 +185,15 @@ static void mutate_request(struct request *request)
 		attr->value = mutated(attr->value);
 }
 
+static bool removes_device(const struct message *message)
+{
+	struct { struct nlattr head; uint8_t event; } removal = {
+		{ NLA_HDRLEN + 1, RXE_LIKE_A_EVENT }, RXE_LIKE_EVENT_DEVICE_REMOVAL
+	};
+
+	return memmem(message->attrs, sizeof(message->attrs), &removal, removal.head.nla_len);
+}
+
 /* The name is chosen, not mutated, so that it cannot become that of somebody's device. */
 static int send_request(const struct request *request, bool mangle)
 {
@@ -199,6 +208,8 @@ static int send_request(const struct request *request, bool mangle)
 	size = message.header.nlmsg_len - NLMSG_LENGTH(GENL_HDRLEN);
 	if (mangle && size && one_in(8))
 		mutate(message.attrs, size);
+	if (removes_device(&message))
+		return EPERM;
 	if (!mangle || !one_in(50))
 		put_string(&message, RXE_LIKE_A_DEV,
 			   mangle && one_in(50) ? pick(bad_names) : DEV_A);
