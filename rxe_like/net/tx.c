@@ -165,14 +165,19 @@ static int write_packet(struct rl_tx *tx, u8 *data, u32 len, const struct rl_pac
 /*
  * Returns room for a packet, with a reference to its page, or NULL. A packet can be longer than
  * a page, which napi_alloc_frag() gets wrong on older kernels when memory is short.
+ *
+ * A long payload starts at a whole word, which makes it much cheaper to fetch from a region.
+ * Short packets follow each other without a gap, so that they share one fragment of an skb.
  */
-static void *alloc_frag(u32 len)
+static void *alloc_frag(u32 len, u32 header_len)
 {
+	u32 align = len > MAX_LINEAR ? sizeof(long) : 1, most = len + align - 1;
 	struct page_frag *frag = this_cpu_ptr(&senders.frag);
 	void *room = NULL;
 
 	local_lock_nested_bh(&senders.lock);
-	if (skb_page_frag_refill(len, frag, GFP_ATOMIC | __GFP_NOWARN) && len <= frag->size) {
+	if (skb_page_frag_refill(most, frag, GFP_ATOMIC | __GFP_NOWARN) && most <= frag->size) {
+		frag->offset = ALIGN(frag->offset + header_len, align) - header_len;
 		room = page_address(frag->page) + frag->offset;
 		frag->offset += len;
 		get_page(frag->page);
@@ -370,7 +375,7 @@ int rl_tx_packet(struct rl_tx *tx, const struct rl_packet *pkt, struct rl_cursor
 	if (tx->skb && !batch_takes(tx, len))
 		rl_tx_flush(tx);
 	if (tx->skb || len > MAX_LINEAR)
-		frag = alloc_frag(len);
+		frag = alloc_frag(len, rl_packet_op(pkt)->header_len);
 	if (!frag)
 		rl_tx_flush(tx);
 	err = add_packet(tx, frag, len, pkt, payload);
