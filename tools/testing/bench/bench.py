@@ -146,8 +146,8 @@ def main() -> int:
               "otherwise; fewer is better.\n")
         print(report.table(rows, figures, targets=args.icount))
     if args.json:
-        document = {**report.document(unit, rows, figures),
-                    "programs": report.document("microseconds", timed, times)}
+        document = report.document(unit, rows, figures)
+        document["programs"] = report.document("microseconds", timed, times)
         args.json.write_text(json.dumps(document, indent=2) + "\n")
     if args.chart and (charted := [row for row in rows if row.floor]):
         chart.draw(charted, figures, unit, args.chart)

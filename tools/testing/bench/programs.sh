@@ -98,18 +98,26 @@ checked()
 	"$@" 2>/dev/null
 }
 
+# then_undo UNDO COMMAND...: a trap would not do, as bash 5.2 can skip it in a substitution.
+then_undo()
+{
+	local status=0
+
+	"${@:2}" || status=$?
+	$1
+	return "$status"
+}
+
 without_shortcut()
 {
-	trap 'rxe-like set rl0 shortcut on' EXIT
 	rxe-like set rl0 shortcut off
-	"$@"
+	then_undo 'rxe-like set rl0 shortcut on' "$@"
 }
 
 with_idle_rule()
 {
-	trap 'rxe-like fault clear rl0' EXIT
 	rxe-like fault add rl0 drop --qp 16777215 >/dev/null
-	"$@"
+	then_undo 'rxe-like fault clear rl0' "$@"
 }
 
 # beside WATCHER COMMAND...
@@ -117,10 +125,8 @@ beside()
 {
 	# shellcheck disable=SC2086
 	$1 &>/dev/null &
-	# shellcheck disable=SC2064
-	trap "kill $!" EXIT
 	sleep 2
-	"${@:2}"
+	then_undo "kill $!" "${@:2}"
 }
 
 ulimit -l unlimited

@@ -110,9 +110,12 @@ save_symbols()
 # A command for record: without_shortcut COMMAND...
 without_shortcut()
 {
-	trap 'echo on | tee /sys/class/infiniband/bench[01]/shortcut >/dev/null' EXIT
+	local status=0
+
 	echo off | tee /sys/class/infiniband/bench[01]/shortcut >/dev/null
-	"$@"
+	"$@" || status=$?
+	echo on | tee /sys/class/infiniband/bench[01]/shortcut >/dev/null
+	return "$status"
 }
 
 # A command for record: perftest SERVER_DEVICE PROGRAM [ARG...]
