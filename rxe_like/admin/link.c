@@ -238,13 +238,12 @@ static int rl_netdev_event(struct notifier_block *block, unsigned long event, vo
 	if (!ibdev)
 		return NOTIFY_DONE;
 	/* A netdev is also unregistered when it moves to another namespace. */
-	if (event == NETDEV_UNREGISTER) {
+	if (event == NETDEV_UNREGISTER)
 		rl_link_remove(to_rl_dev(ibdev));
-	} else if (event == NETDEV_CHANGENAME) {
+	else if (event == NETDEV_CHANGENAME)
 		rl_parent_link_netdev(to_rl_dev(ibdev));
-	} else {
+	else
 		rl_port_update(to_rl_dev(ibdev));
-	}
 	ib_device_put(ibdev);
 	return NOTIFY_OK;
 }

@@ -23,9 +23,9 @@ def apply(diff: str) -> None:
 
 
 def follow(command: str, *shown: str) -> int:
-    for name, more in ("run", []), ("explore", ["--jobs", "1"]):
+    for name, more in ("run", options), ("explore", [*options, "--jobs", "1"]):
         if command.startswith(f"rxe-like {name} "):
-            command = f"{shlex.join([program, name, *options, *more])} {command.split(' ', 2)[2]}"
+            command = f"{shlex.join([program, name, *more])} {command.split(' ', 2)[2]}"
     done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True)
     print(f"$ {command}\n{done.stdout}", flush=True)

@@ -103,12 +103,11 @@ FIXTURE_VARIANT(observed) {
 
 #define OBSERVER(name, ...) FIXTURE_VARIANT_ADD(observed, name) { __VA_ARGS__ }
 #define CHAIN(family, hook) \
-	"nft 'table " family " shortcut { chain c { type filter hook " hook " priority 0; }; }'", \
-	"nft delete table " family " shortcut"
+	("nft 'table " family " shortcut { chain c { type filter hook " hook " priority 0; }; }'")
 
-OBSERVER(output, CHAIN("ip", "output"));
-OBSERVER(input, CHAIN("inet", "input"));
-OBSERVER(ingress, CHAIN("netdev", "ingress device rl1v"));
+OBSERVER(output, CHAIN("ip", "output"), "nft delete table ip shortcut");
+OBSERVER(input, CHAIN("inet", "input"), "nft delete table inet shortcut");
+OBSERVER(ingress, CHAIN("netdev", "ingress device rl1v"), "nft delete table netdev shortcut");
 OBSERVER(qdisc, "tc qdisc add dev rl0v root pfifo", "tc qdisc delete dev rl0v root");
 OBSERVER(filter, "tc qdisc add dev rl1v ingress && tc filter add dev rl1v ingress u32 match u8 0 0",
 	 "tc qdisc delete dev rl1v ingress");

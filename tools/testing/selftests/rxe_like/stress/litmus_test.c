@@ -79,7 +79,12 @@ static void spin_for_completions(struct ibv_cq *cq, int count)
 	}
 }
 
-#define execute(ep, ...) (post(ep, __VA_ARGS__), spin_for_completions((ep)->cq, 1))
+#define execute(ep, ...) ({				\
+	struct endpoint *poster = (ep);			\
+							\
+	post(poster, __VA_ARGS__);			\
+	spin_for_completions(poster->cq, 1);		\
+})
 
 FIXTURE(litmus) {};
 
