@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * Thirty bugs that real programs have had. Each scene names the commit that fixed one, and is a
- * program of our own with the same cause. docs/testing/check.md says how they were drawn.
- * A scene's kind is the one that would be the right diagnosis.
+ * program of our own with the same cause. A scene's kind is the one that would be the right
+ * diagnosis.
+ *
+ * The commits were filtered by keywords and taken in the order of their hashes, up to four for a
+ * project. A model kept those whose cause is a misuse of verbs or rdma_cm, before any was tried.
  */
 #include <rdma/rdma_verbs.h>
 #include <stdlib.h>
