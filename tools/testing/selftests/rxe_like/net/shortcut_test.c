@@ -101,20 +101,53 @@ FIXTURE_VARIANT(observed) {
 	const char *start, *end;
 };
 
-#define OBSERVER(name, ...) FIXTURE_VARIANT_ADD(observed, name) { __VA_ARGS__ }
 #define CHAIN(family, hook) \
 	("nft 'table " family " shortcut { chain c { type filter hook " hook " priority 0; }; }'")
 
-OBSERVER(output, CHAIN("ip", "output"), "nft delete table ip shortcut");
-OBSERVER(input, CHAIN("inet", "input"), "nft delete table inet shortcut");
-OBSERVER(ingress, CHAIN("netdev", "ingress device rl1v"), "nft delete table netdev shortcut");
-OBSERVER(qdisc, "tc qdisc add dev rl0v root pfifo", "tc qdisc delete dev rl0v root");
-OBSERVER(filter, "tc qdisc add dev rl1v ingress && tc filter add dev rl1v ingress u32 match u8 0 0",
-	 "tc qdisc delete dev rl1v ingress");
-OBSERVER(ipsec, "ip xfrm policy add dst 192.0.2.2 dir in", "ip xfrm policy flush");
-OBSERVER(rule, "rxe-like fault add " DEV_B " drop --qp 9", "rxe-like fault clear " DEV_B);
-OBSERVER(setting, "rxe-like set " DEV_B " shortcut off", "true");
-OBSERVER(batch_off, "rxe-like set " DEV_A " batch off", "rxe-like set " DEV_A " batch on");
+FIXTURE_VARIANT_ADD(observed, output) {
+	CHAIN("ip", "output"),
+	"nft delete table ip shortcut",
+};
+
+FIXTURE_VARIANT_ADD(observed, input) {
+	CHAIN("inet", "input"),
+	"nft delete table inet shortcut",
+};
+
+FIXTURE_VARIANT_ADD(observed, ingress) {
+	CHAIN("netdev", "ingress device rl1v"),
+	"nft delete table netdev shortcut",
+};
+
+FIXTURE_VARIANT_ADD(observed, qdisc) {
+	"tc qdisc add dev rl0v root pfifo",
+	"tc qdisc delete dev rl0v root",
+};
+
+FIXTURE_VARIANT_ADD(observed, filter) {
+	"tc qdisc add dev rl1v ingress && tc filter add dev rl1v ingress u32 match u8 0 0",
+	"tc qdisc delete dev rl1v ingress",
+};
+
+FIXTURE_VARIANT_ADD(observed, ipsec) {
+	"ip xfrm policy add dst 192.0.2.2 dir in",
+	"ip xfrm policy flush",
+};
+
+FIXTURE_VARIANT_ADD(observed, rule) {
+	"rxe-like fault add " DEV_B " drop --qp 9",
+	"rxe-like fault clear " DEV_B,
+};
+
+FIXTURE_VARIANT_ADD(observed, setting) {
+	"rxe-like set " DEV_B " shortcut off",
+	"true",
+};
+
+FIXTURE_VARIANT_ADD(observed, batch_off) {
+	"rxe-like set " DEV_A " batch off",
+	"rxe-like set " DEV_A " batch on",
+};
 
 FIXTURE_SETUP(observed)
 {

@@ -67,17 +67,17 @@ TEST_F(wire, opcodes_that_do_not_exist)
 	struct peer_packet write = good_write(), parsed;
 	uint8_t bytes[PEER_MAX_BYTES] = {};
 	uint64_t before = peer_counter(DISCARDS);
-	int sent = 0;
+	int sent = 0, len = 192;	/* enough for the longest headers */
 
 	peer_build(&write, bytes);
 	for (int opcode = 0; opcode < 256; opcode++) {
 		bytes[0] = opcode;
-		if (peer_parse(bytes, 128, &parsed))
+		if (peer_parse(bytes, len, &parsed))
 			continue;
-		peer_send_bytes(&peer, bytes, 128, PEER_ICRC_GOOD);
+		peer_send_bytes(&peer, bytes, len, PEER_ICRC_GOOD);
 		sent++;
 	}
-	EXPECT_EQ(256 - 69, sent);
+	EXPECT_EQ(256 - 87, sent);
 	wait_until(peer_counter(DISCARDS) == before + sent);
 	expect_unharmed();
 }
