@@ -187,6 +187,8 @@ action_passes_every_option()
 	mkdir -p action/{a/b/c,scripts}
 	printf '%s\n' '#!/bin/sh' 'printf "[%s]" "$@"' | install /dev/stdin action/scripts/ci-run.sh
 	tac "$TOP/.github/actions/run/action.yml" | sed '/^      run: |$/Q' | tac >step
+	# GitHub sets every input, and make has its own meaning for some of these.
+	export KERNEL='' HOSTS='' CAPTURE='' OUTPUT='' EXPLORE=false
 	export GITHUB_ACTION_PATH=action/a/b/c TIMEOUT=9 CHECK=True FAULTS=$'rl0 drop\r\n\n' \
 		VARIABLES=$'A=b "c"\nD=$(e)' OPTIONS=$'--strict\n--user \'f $(g)\''
 	expect_status 0 env RUN='make check' bash -eo pipefail step

@@ -112,3 +112,12 @@ uint64_t memory_figure(const char *path, const char *label)
 	}
 	fail("%s has no %s", path, label);
 }
+
+void stay_on(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	check(!sched_setaffinity(0, sizeof(cpus), &cpus));
+}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Huge pages, dma-bufs, memory cgroups, and the kernel's version and figures for memory. */
+/* Huge pages, dma-bufs, memory cgroups, CPUs, and the kernel's version and figures for memory. */
 #ifndef COMMON_SYSTEM_H
 #define COMMON_SYSTEM_H
 
@@ -28,5 +28,8 @@ bool kernel_maps_charged_pages(void);
 
 /* Returns, in bytes, a figure such as "VmPin:" from /proc/self/status or /proc/meminfo. */
 uint64_t memory_figure(const char *path, const char *label);
+
+/* Binds the calling thread to a CPU. */
+void stay_on(int cpu);
 
 #endif /* COMMON_SYSTEM_H */

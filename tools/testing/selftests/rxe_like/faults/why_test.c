@@ -184,7 +184,8 @@ TEST(changes_need_privilege)
 	capture(4, "unshare --user --map-root-user --net rxe-like %s", changes[0]);
 	EXPECT_STREQ("", rxe_like("fault show " DEV_A));
 	expect_text(rxe_like("show " DEV_A),
-		    "port active loopback internal batch on failures %lu profile none", failures);
+		    "port active loopback internal batch on shortcut %s failures %lu profile none",
+		    getenv("RXE_LIKE_SHORTCUT") ?: "off", failures);
 }
 
 TEST_F(record, has_tracepoints)

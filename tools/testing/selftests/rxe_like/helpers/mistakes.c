@@ -36,7 +36,7 @@
 #define NEW		2
 #define CHECK_STATUS	66
 #define SLEEP_MS	500
-#define LOCK_ROUNDS	2000
+#define RACED_ROUNDS	1000
 
 #define SEND_OPS	(IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE | \
 			 IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
@@ -685,25 +685,33 @@ static void *add_with_cpu(void *added)
 {
 	uint64_t *word = (uint64_t *)b->buf + !wrong;
 
-	for (; !__atomic_load_n(&is_over, __ATOMIC_RELAXED); ++*(uint64_t *)added)
+	stay_on(1);
+	while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED)) {
 		__atomic_fetch_add(word, 1, __ATOMIC_SEQ_CST);
+		__atomic_fetch_add((uint64_t *)added, 1, __ATOMIC_RELAXED);
+	}
 	return NULL;
 }
 
 /* The right server keeps a word of its own. Prints whether any addition was lost. */
 static void server_uses_cpu_atomics(void)
 {
-	uint64_t added = 0, *words = (uint64_t *)b->buf;
+	uint64_t added = 0, rounds = 0, *words = (uint64_t *)b->buf;
 	pthread_t server;
 
+	stay_on(0);
 	check(!pthread_create(&server, NULL, add_with_cpu, &added));
-	for (int i = 0; i < LOCK_ROUNDS; i++) {
+	/* A busy host may seldom run both CPUs at once. Only rounds in which it did so count. */
+	for (int raced = 0; raced < RACED_ROUNDS; rounds++) {
+		uint64_t before = __atomic_load_n(&added, __ATOMIC_RELAXED);
+
 		submit(a, IBV_WR_ATOMIC_FETCH_AND_ADD, .compare_add = 1);
 		complete(a, 1);
+		raced += __atomic_load_n(&added, __ATOMIC_RELAXED) != before;
 	}
 	__atomic_store_n(&is_over, true, __ATOMIC_RELAXED);
 	pthread_join(server, NULL);
-	puts(words[0] + words[1] == added + LOCK_ROUNDS ? "none lost" : "some lost");
+	puts(words[0] + words[1] == added + rounds ? "none lost" : "some lost");
 }
 
 static void read_then_overwritten(void)

@@ -10,6 +10,7 @@
 #include <sched.h>
 
 #include "fixture.h"
+#include "system.h"
 #include "seeded.h"
 
 #define LINE		64
@@ -25,15 +26,6 @@ static struct endpoint a, b;
 static uint64_t deadline, rival_rounds;
 static pthread_t rival;
 static bool stop;
-
-static void stay_on(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	check(!sched_setaffinity(0, sizeof(cpus), &cpus));
-}
 
 static void *repeat(void *step)
 {

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #include "fixture.h"
+#include "system.h"
 #include "seeded.h"
 
 #define MESSAGE		(64 * 1024)
@@ -33,11 +34,8 @@ static void *repeat_steps(void *data)
 static void interrupt(struct side *ordinary, struct side *urgent, unsigned long count)
 {
 	pthread_t thread;
-	cpu_set_t cpus;
 
-	CPU_ZERO(&cpus);
-	CPU_SET(sched_getcpu(), &cpus);
-	check(!sched_setaffinity(0, sizeof(cpus), &cpus));
+	stay_on(sched_getcpu());
 	check(!pthread_create(&thread, NULL, repeat_steps, ordinary));
 	check(!pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 10 }));
 

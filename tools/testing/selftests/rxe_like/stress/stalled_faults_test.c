@@ -15,6 +15,7 @@
 
 #include "command.h"
 #include "fixture.h"
+#include "system.h"
 
 #define SPARE		"rlstall"
 #define STALLED_QPS	530
@@ -73,15 +74,6 @@ static int open_frozen_file(int zram)
 	check(fd >= 0 && !umount2(dir, MNT_DETACH) && !rmdir(dir) && !ftruncate(fd, STALLED_BYTES));
 	check(!ioctl(fd, FIFREEZE));
 	return fd;
-}
-
-static void use_first_cpu(void)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(0, &cpus);
-	check(!sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
 /* The message is long enough to need a QP's worker, and every page of its target faults. */
@@ -152,7 +144,7 @@ TEST_F(stalled, others_and_removal_go_on)
 	int ready[2];
 	char byte;
 
-	use_first_cpu();
+	stay_on(0);
 	ASSERT_EQ(0, pipe(ready));
 	self->staller = fork();
 	if (!self->staller)
