@@ -154,7 +154,7 @@ timeout_shows_every_thread()
 # The huge pages leave little else, so that the memory runs out soon.
 out_of_memory_is_one_line()
 {
-	expect_status 125 run --huge-pages 850 dd if=/dev/zero of=/dev/null bs=500M count=1
+	expect_status 125 run --huge-pages 700 dd if=/dev/zero of=/dev/null bs=800M count=1
 	expect_match "$(tail -1 err)" 'ran out of memory and killed dd; .* --memory 2048$'
 	expect_failure grep -i 'call trace' err
 	expect_status 125 run --huge-pages 2000 true
