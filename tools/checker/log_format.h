@@ -7,13 +7,17 @@
 #ifndef CHECKER_LOG_FORMAT_H
 #define CHECKER_LOG_FORMAT_H
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 #include "rxe_like_check.h"
 
-#define CHECK_VARIABLE	"RXE_LIKE_CHECK"	/* holds the segment's identifier */
+#define CHECK_VARIABLE	"RXE_LIKE_CHECK"	/* the segment and the command, as ID:PID */
 #define CHECK_MAGIC	0x726c636b0002ULL	/* ends with a version */
 #define CHECK_STATUS	66
 
@@ -133,22 +137,52 @@ struct check_finding {
 	char text[256];
 };
 
-/* Maps the log of the command that this process runs under. NULL if there is none. */
-static inline struct check_log *check_log_attach(void)
+static inline struct check_log *check_log_map(int id)
 {
-	const char *id = secure_getenv(CHECK_VARIABLE);
 	struct check_log *log;
 	struct shmid_ds segment;
 
-	if (!id || shmctl(atoi(id), IPC_STAT, &segment) || segment.shm_segsz != sizeof(*log))
+	if (shmctl(id, IPC_STAT, &segment) || segment.shm_segsz != sizeof(*log))
 		return NULL;
-	log = shmat(atoi(id), NULL, 0);
+	log = shmat(id, NULL, 0);
 	if (log == (void *)-1)
 		return NULL;
 	if (log->magic == CHECK_MAGIC)
 		return log;
 	shmdt(log);
 	return NULL;
+}
+
+/* Each host of "rxe-like run --hosts" has its own IPC namespace, so visit that of @command. */
+static inline struct check_log *check_log_map_from(pid_t command, int id)
+{
+	int own = open("/proc/thread-self/ns/ipc", O_RDONLY | O_CLOEXEC), theirs;
+	struct check_log *log = NULL;
+	char path[32];
+
+	if (own < 0)
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/%d/ns/ipc", command);
+	theirs = open(path, O_RDONLY | O_CLOEXEC);
+	if (theirs >= 0 && !setns(theirs, CLONE_NEWIPC)) {
+		log = check_log_map(id);
+		setns(own, CLONE_NEWIPC);
+	}
+	if (theirs >= 0)
+		close(theirs);
+	close(own);
+	return log;
+}
+
+/* Maps the log of the command that this process runs under. NULL if there is none. */
+static inline struct check_log *check_log_attach(void)
+{
+	const char *text = secure_getenv(CHECK_VARIABLE);
+	int id, command;
+
+	if (!text || sscanf(text, "%d:%d", &id, &command) != 2)
+		return NULL;
+	return check_log_map(id) ?: check_log_map_from(command, id);
 }
 
 #endif

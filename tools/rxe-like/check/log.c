@@ -20,7 +20,7 @@ struct check_log *log_create(void)
 	pthread_mutexattr_setrobust(&attr, PTHREAD_MUTEX_ROBUST);
 	pthread_mutex_init(&log->writer, &attr);
 	log->magic = CHECK_MAGIC;
-	setenv(CHECK_VARIABLE, format("%d", id), true);
+	setenv(CHECK_VARIABLE, format("%d:%d", id, getpid()), true);
 	return log;
 }
 

@@ -62,6 +62,12 @@ names_the_unchecked()
 		'awkward ibv_devinfo'
 }
 
+reaches_another_ipc_namespace()
+{
+	checked 0 -- unshare --ipc "$MISTAKES" wrong post 1 closed_at_once
+	expect_match "$report" 'note: abandoned'
+}
+
 bad_usage()
 {
 	checked 2 --
@@ -303,4 +309,4 @@ run_cases "played "{public_bugs,misuses}" "{wrong,right}" 1" \
 	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
 	"undisturbed stops_after_short_poll --seed 1" dummy_reads_are_a_note needs_no_tmpdir \
-	after_removal
+	after_removal reaches_another_ipc_namespace
