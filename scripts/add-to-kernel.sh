@@ -31,7 +31,7 @@ add_line drivers/infiniband/sw/Makefile CONFIG_RDMA_RXE\) \
 	"obj-\$(CONFIG_RDMA_RXE_LIKE)"$'\t\t+= rxe_like/'
 
 cp -R "$top/$selftests" "$selftests"
-cp -R "$top/examples" "$top/docs/testing/{check,faults}.md" "$top/tools/wireshark/rxe_like.lua" \
+cp -R "$top/examples" "$top"/docs/testing/{check,faults}.md "$top/tools/wireshark/rxe_like.lua" \
 	"$top/tools/runner/guest/network.sh" "$top"/scripts/modprobe.d/*.conf "$selftests"
 sed -i -e "s|^DRIVER ?= .*|DRIVER ?= ../../../../$driver|" \
 	-e 's|^EXAMPLES ?= .*|EXAMPLES ?= examples|' \
