@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Finds regions whose pages are no longer the program's, and lets the device reorder accesses. */
-#include <byteswap.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -107,14 +106,12 @@ void inspect_result(struct request *request)
 		return;
 	work->flags |= CHECK_HAS_OLD;
 	if (work->length == sizeof(uint32_t)) {
-		uint32_t old = *(uint32_t *)answer.first_words;
-
-		work->old[0] = work->flags & CHECK_BIG_ENDIAN ? be32toh(old) : old;
+		work->old[0] = *(uint32_t *)answer.first_words;
 		return;
 	}
 	for (int i = 0; i < RXE_LIKE_MAX_WORDS; i++)
-		work->old[i] = work->flags & CHECK_BIG_ENDIAN ? be64toh(answer.first_words[i]) :
-								answer.first_words[i];
+		work->old[i] = rxe_like_order_word(answer.first_words[i],
+						   work->flags & CHECK_BIG_ENDIAN);
 }
 
 /* The device counts races in the command's memory, so the process need not live to report them. */
