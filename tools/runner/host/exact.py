@@ -53,7 +53,9 @@ EXTENT = struct.Struct("=QQ")
 STARTUP_SECONDS = 600
 # The addresses of the relay's two breakpoints. No other program has code there.
 BOOTED, READY = 0x5afe0000, 0x5aff0000
-DEVICES = ("-machine", "memory-backend=ram", "-rtc", f"base={FIRST_DAY},clock=vm", "-S",
+DEVICES = ("-machine", "memory-backend=ram,suppress-vmdesc=on",
+           "-global", "migration.send-configuration=off",
+           "-rtc", f"base={FIRST_DAY},clock=vm", "-S",
            "-device", "virtio-serial-pci,max_ports=2,ioeventfd=off",
            "-device", "virtserialport,nr=1,chardev=gate",
            "-device", "ivshmem-plain,memdev=answers,master=on")
@@ -223,12 +225,10 @@ class Session:
                 self.qemu.state() == "debug")
 
     def save(self) -> Saved:
-        """Loading the answers would unshare them, so they are saved apart."""
-        answers, state = self.gate.memory[:], io.BytesIO()
-        self.gate.memory[:] = bytes(SHARED_SIZE)
-        self.qemu.save(state)
-        # QEMU saves a guest in the state "debug", but cannot load one.
-        return Saved(state.getvalue().replace(b"\6debug\0\0", b"\7paused\0"), answers)
+        """QEMU cannot migrate while it records. Xen's command saves the devices, and no memory."""
+        with memory_file("state") as file:
+            self.qemu.execute("xen-save-devices-state", filename=path_of(file))
+            return Saved(file.read(), self.gate.memory[:])
 
 
 @dataclass(frozen=True)
@@ -239,12 +239,16 @@ class Saved:
     answers: bytes = b""
 
 
+def path_of(file: IO[bytes]) -> str:
+    return f"/proc/{os.getpid()}/fd/{file.fileno()}"
+
+
 def load(qemu: Qemu, state: bytes) -> None:
     with memory_file("state") as file:
         file.write(state)
         file.seek(0)
         # QEMU 8.2 and later take a descriptor for a socket or a pipe only.
-        qemu.execute("migrate-incoming", uri=f"exec:cat /proc/{os.getpid()}/fd/{file.fileno()}")
+        qemu.execute("migrate-incoming", uri=f"exec:cat {path_of(file)}")
         deadline = time.monotonic() + QUICK_SECONDS
         while (status := qemu.state()) == "inmigrate" and time.monotonic() < deadline:
             time.sleep(0.002)
@@ -271,8 +275,6 @@ def session(guest: Guest, memory: IO[bytes], files: HostFiles, saved: Saved | No
         qemu = stack.enter_context(start_qemu(argv, fds, guest.spec.console))
         gate.far_end.close()
         far_stub.close()
-        qemu.execute("migrate-set-capabilities",
-                     capabilities=[{"capability": "x-ignore-shared", "state": True}])
         if saved:
             load(qemu, saved.state)
             gate.memory.write(saved.answers)

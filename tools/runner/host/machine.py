@@ -21,6 +21,10 @@ KERNEL_ARGUMENTS = (
 # Hardening is slow under emulation, and a program at a fixed address is translated only once.
 # Benchmarks keep the kernel's defaults.
 NO_HARDENING = "norandmaps init_on_alloc=0 audit=0 lsm=capability"
+# QEMU's main thread moves the clock on when the CPU halts. If it looks before the CPU's thread has
+# counted its last instructions, the clock goes too far by those. The two threads exclude each other
+# only while QEMU records. The recording itself is of no use here.
+RECORD = ",rr=record,rrfile=/dev/null"
 PACKAGES = {
     "x86_64": ("qemu-system-x86", "qemu-system-x86-core"),
     "aarch64": ("qemu-system-arm", "qemu-system-aarch64-core"),
@@ -78,7 +82,8 @@ def why_no_kvm(guest: Guest) -> str:
 def emulator(spec: Spec, arch: str) -> list[str]:
     if spec.icount or spec.deterministic:
         # At 8 ns an instruction, the clock of a busy guest runs about as fast as the host's.
-        return ["-accel", "tcg", "-icount", f"shift={0 if spec.icount else 3},sleep=off"]
+        return ["-accel", "tcg", "-icount", f"shift={0 if spec.icount else 3},sleep=off" +
+                (RECORD if spec.deterministic else "")]
     # An emulated CPU can keep a stale translation of code that another one rewrites in
     # parallel. Linux on x86 patches itself by way of a breakpoint, and dies with
     # "Oops: int3" if it meets one that it has removed. QEMU 7.2 and 10.0 both do this.

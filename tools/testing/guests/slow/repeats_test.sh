@@ -29,6 +29,24 @@ twenty_runs_are_the_same()
 	done
 }
 
+# QEMU's main thread skips idle time. A monitor that reads zeros makes it look at every moment,
+# which a busy host does only now and then.
+sleeps_end_at_the_same_time()
+{
+	local qemu n
+
+	qemu=qemu-system-$(uname -m)
+	printf '#!/bin/sh\nexec %q "$@" -chardev pipe,id=zeros,path=/dev/zero -mon zeros\n' \
+		"$(command -v "$qemu")" >"$qemu"
+	chmod +x "$qemu"
+	for n in {1..3}; do
+		PATH=$PWD:$PATH expect_status 0 run --deterministic -- python3 -ISc 'import time
+print(sum(time.sleep(0.0003) or time.monotonic_ns() for _ in range(50000)))' </dev/null
+		mv out "out$n"
+		cmp out1 "out$n"
+	done
+}
+
 ten_seeds_differ()
 {
 	local n
@@ -57,4 +75,4 @@ each_bug_repeats()
 }
 
 write_race
-run_cases twenty_runs_are_the_same ten_seeds_differ each_bug_repeats
+run_cases twenty_runs_are_the_same sleeps_end_at_the_same_time ten_seeds_differ each_bug_repeats
