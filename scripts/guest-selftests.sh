@@ -17,6 +17,8 @@ while (($#)); do
 	shift 2
 done
 
+[[ $(uname -m) != x86_64 ]] || insmod "$dir/rxe_like/kmod/stale_int3.ko" || exit
+
 # run_kselftest.sh is slow to start in an emulator, so one call runs all the tests.
 "$dir/run_kselftest.sh" "${selection[@]}" | while IFS= read -r line; do
 	printf '%s\n' "$line"
