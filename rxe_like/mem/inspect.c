@@ -6,46 +6,25 @@
 #include "compat.h"
 #include "mem/inspect.h"
 #include "mem/odp.h"
+#include "mem/tracker.h"
+#include "uapi/rxe_like_sum.h"
 
 #define TALLIES_SIZE	(RXE_LIKE_RACES * sizeof(struct rxe_like_tally))
-#define INSPECT_FLAGS	(RXE_LIKE_INSPECT_READ | RXE_LIKE_INSPECT_LOOSEN | RXE_LIKE_INSPECT_RELAXED)
+#define INSPECT_FLAGS	(RXE_LIKE_INSPECT_READ | RXE_LIKE_INSPECT_LOOSEN | \
+			 RXE_LIKE_INSPECT_RELAXED | RXE_LIKE_INSPECT_TRACK)
 
 atomic_t rl_loose_regions;
 
 struct walk {
 	struct rl_inspector *inspector;
 	enum rxe_like_pages pages;	/* the worst so far */
+	bool compares;			/* the pages of the range that is being walked */
 	bool sums;
 	bool is_incomplete;		/* some bytes could not be read */
 	u64 sum;
 	u8 *copy;			/* takes the first bytes */
 	u32 room;
 };
-
-static u64 mix(u64 sum, u64 value)
-{
-	return rol64(sum ^ value, 29) * 0x9e3779b97f4a7c15ULL;
-}
-
-/* The result does not depend on how a range is divided, if that is done at aligned addresses. */
-u64 rl_sum(u64 sum, const u8 *data, u32 len)
-{
-	const u8 *end = data + len;
-
-	for (; data < end && !IS_ALIGNED((uintptr_t)data, sizeof(u64)); data++)
-		sum = mix(sum, *data);
-	for (; end - data >= 8 * sizeof(u64); data += 8 * sizeof(u64)) {
-		const u64 *word = (const u64 *)data;
-
-		sum = mix(mix(mix(mix(sum, word[0]), word[1]), word[2]), word[3]);
-		sum = mix(mix(mix(mix(sum, word[4]), word[5]), word[6]), word[7]);
-	}
-	for (; end - data >= sizeof(u64); data += sizeof(u64))
-		sum = mix(sum, *(const u64 *)data);
-	for (; data < end; data++)
-		sum = mix(sum, *data);
-	return sum;
-}
 
 /* Compares @len bytes at @offset with the caller's, and takes a reference to the caller's @page. */
 static enum rxe_like_pages compare_page(struct rl_inspector *inspector, struct rl_mr *mr,
@@ -80,14 +59,14 @@ static void walk_page(struct walk *walk, struct rl_mr *mr, u64 offset, u32 len)
 	u32 copied = min(len, walk->room);
 	const u8 *data;
 
-	if (mr->odp || mr->umem)
+	if (walk->compares)
 		walk->pages = max(walk->pages,
 				  compare_page(walk->inspector, mr, offset, len, &page));
 	data = mr->pages ? rl_mr_address(mr, offset) :
 	       page ? page_address(page) + offset_in_page(offset) : NULL;
 	walk->is_incomplete |= !data;
 	if (data && walk->sums)
-		walk->sum = rl_sum(walk->sum, data, len);
+		walk->sum = rxe_like_sum(walk->sum, data, len);
 	if (data && copied) {
 		memcpy(walk->copy, data, copied);
 		walk->copy += copied;
@@ -102,6 +81,9 @@ static int walk_range(struct walk *walk, const struct rl_key *key, u64 addr, u32
 	u64 offset = key->offset + (addr - key->iova);
 	u32 len;
 
+	walk->compares = key->mr->odp || (key->mr->umem && !rl_mr_is_intact(key->mr));
+	if (!walk->compares && !walk->sums && !walk->room && key->mr->pages)
+		return 0;
 	for (; length && !walk->is_incomplete; offset += len, length -= len) {
 		/* Memory that is in one piece need not start at a page, or even at a word. */
 		u64 place = key->mr->pages ? (uintptr_t)rl_mr_address(key->mr, offset) : offset;
@@ -163,7 +145,7 @@ int rl_inspect_slot(struct rl_inspector *inspector, struct rxe_send_wqe *slot, u
 	if (walk.sums && walk.is_incomplete)
 		WRITE_ONCE(hold->flags, flags & ~RXE_LIKE_HOLD_SUM);
 	else if (walk.sums)
-		WRITE_ONCE(hold->sum, rl_sum_fold(walk.sum));
+		WRITE_ONCE(hold->sum, rxe_like_sum_fold(walk.sum));
 	return err;
 }
 
@@ -226,7 +208,9 @@ int rl_mr_inspect(struct rl_mr *mr, const struct rxe_like_inspect *ask,
 	if (ask->flags & ~INSPECT_FLAGS ||
 	    (ask->length && !rl_key_covers(&mr->key, ask->addr, ask->length)))
 		return -EINVAL;
-	*answer = (struct rxe_like_inspection){};
+	*answer = (struct rxe_like_inspection){
+		.is_tracked = ask->flags & RXE_LIKE_INSPECT_TRACK && rl_mr_track(mr),
+	};
 	err = ask->flags & RXE_LIKE_INSPECT_LOOSEN ? loosen(mr, ask) : 0;
 	err = err ?: walk_range(&walk, &mr->key, ask->addr, ask->length);
 	answer->pages = walk.is_incomplete ? max_t(u32, walk.pages, RXE_LIKE_PAGES_UNKNOWN) :

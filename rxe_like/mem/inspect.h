@@ -23,13 +23,6 @@ static inline bool rl_loose_regions_exist(void)
 	return unlikely(atomic_read(&rl_loose_regions));
 }
 
-u64 rl_sum(u64 sum, const u8 *data, u32 len);
-
-static inline u32 rl_sum_fold(u64 sum)
-{
-	return upper_32_bits(sum) ^ lower_32_bits(sum);
-}
-
 int rl_mr_inspect(struct rl_mr *mr, const struct rxe_like_inspect *ask,
 		  struct rxe_like_inspection *answer);
 int rl_inspect_slot(struct rl_inspector *inspector, struct rxe_send_wqe *slot, u32 max_sge,

@@ -8,6 +8,7 @@
 #include "mem/odp.h"
 #include "mem/pin.h"
 #include "mem/region.h"
+#include "mem/tracker.h"
 
 /* If a user asks for too much, fail the request instead of waking the OOM killer. */
 #define GFP_PAGE_LIST (GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
@@ -32,6 +33,7 @@ void rl_key_grant(struct rl_key *key, const struct rl_binding *binding, struct r
 
 static void mr_free(struct rl_mr *mr)
 {
+	rl_mr_untrack(mr);
 	if (!mr->memory_passed_on) {
 		if (mr->odp)
 			rl_odp_destroy(mr->odp);

@@ -9,6 +9,7 @@
 
 struct rl_dmabuf;
 struct rl_odp;
+struct rl_tracker;
 
 enum rl_backing {
 	RL_MR_PINNED,
@@ -45,6 +46,8 @@ struct rl_mr {
 	struct rxe_like_tally *tallies;	/* if it is loosened */
 	bool is_loose;			/* its atomics exclude only each other */
 	bool is_relaxed;
+
+	struct rl_tracker *tracker;	/* if "rxe-like check" has asked for one */
 };
 
 /* What a key is to grant: the arguments of a registration or a bind. */

@@ -239,7 +239,10 @@ static enum hrtimer_restart qp_timer_fired(struct hrtimer *timer)
 	rcu_read_lock();
 	rl_burst_begin(&burst, qp, RL_BY_TIMER);
 	rl_retry_expire(qp);
+	rl_turn_ticked(qp);
 	rl_burst_end(&burst);
+	if (unlikely(READ_ONCE(qp->turn.ticks)))
+		cpu_relax();
 	rcu_read_unlock();
 	return HRTIMER_NORESTART;
 }

@@ -9,6 +9,8 @@
 #include "compat.h"
 #include "mem/inspect.h"
 #include "transport/hold.h"
+#include "transport/turn.h"
+#include "uapi/rxe_like_sum.h"
 
 /* Summing bytes takes a fraction of the time that sending them does. */
 #define SUMS_PER_BYTE_SENT 4
@@ -73,6 +75,7 @@ bool rl_hold_lasts(struct rl_qp *qp, struct rxe_like_hold *hold)
 		return true;
 	/* The checker must not take the request for held once its peer can have seen it. */
 	smp_store_mb(hold->state, RXE_LIKE_OVERDUE);
+	rl_turn_overdue(qp);
 	return false;
 }
 
@@ -91,7 +94,7 @@ enum rl_stop rl_hold_compare(struct rl_burst *burst, struct rl_qp *qp, struct rl
 		if (err)
 			break;
 		len = min_t(u32, source.len, PAGE_SIZE - offset_in_page(source.data));
-		req->sum = rl_sum(req->sum, source.data, len);
+		req->sum = rxe_like_sum(req->sum, source.data, len);
 		req->summed += len;
 		rl_cursor_advance(&source, len);
 		/* Sending the first bytes will pay for them. */
@@ -102,7 +105,7 @@ enum rl_stop rl_hold_compare(struct rl_burst *burst, struct rl_qp *qp, struct rl
 	if (req->summed < wqe->length && err != -EACCES)
 		return err ? rl_stop_for(err) : RL_STOP_BUDGET;
 
-	if (!err && rl_sum_fold(req->sum) != READ_ONCE(wqe->hold->sum))
+	if (!err && rxe_like_sum_fold(req->sum) != READ_ONCE(wqe->hold->sum))
 		WRITE_ONCE(wqe->hold->has_changed, true);
 	wqe->hold = NULL;
 	req->summed = 0;

@@ -20,8 +20,10 @@
 
 #define PAUSE_NS	(500 * NSEC_PER_USEC)
 #define MAX_PAUSE_NS	(10 * NSEC_PER_MSEC)
-/* After a pause, no QP pauses for so many times its length. */
-#define REST_FACTOR	2
+/* After a pause, no QP pauses for so many times its length. A short test needs more of them. */
+#define FIRST_REST	2
+#define FIRST_PAUSES	32
+#define LATER_REST	7
 #define EARLY_READS	6
 #define MAX_EARLY	512
 #define MAX_READ	SZ_64K
@@ -34,6 +36,7 @@ struct rl_early_read {
 };
 
 struct rl_reorder {
+	u32 pauses;		/* so far, up to FIRST_PAUSES */
 	u32 choices;		/* made so far */
 	u32 early_reads;	/* in this pause */
 	struct rl_early_read early[EARLY_READS];
@@ -43,6 +46,13 @@ struct rl_reorder {
 };
 
 static u64 rest_until;
+
+static void rest_after(const struct rl_reorder *reorder, u64 end, u64 length)
+{
+	u32 factor = reorder->pauses < FIRST_PAUSES ? FIRST_REST : LATER_REST;
+
+	WRITE_ONCE(rest_until, end + factor * min_t(u64, length, MAX_PAUSE_NS));
+}
 
 /* Returns whether the responder pauses now, by starting a pause if it may. */
 static bool pause_now(struct rl_qp *qp)
@@ -60,7 +70,8 @@ static bool pause_now(struct rl_qp *qp)
 		return false;
 	resp->paused_until = now + PAUSE_NS;
 	resp->reorder->early_reads = 0;
-	WRITE_ONCE(rest_until, resp->paused_until + REST_FACTOR * PAUSE_NS);
+	resp->reorder->pauses += resp->reorder->pauses < FIRST_PAUSES;
+	rest_after(resp->reorder, resp->paused_until, PAUSE_NS);
 	return true;
 }
 
@@ -271,8 +282,7 @@ bool rl_reorder_pauses(struct rl_qp *qp)
 	now = ktime_get_ns();
 	if (now < resp->paused_until)
 		return true;
-	WRITE_ONCE(rest_until, now + REST_FACTOR * min_t(u64, now - resp->paused_until + PAUSE_NS,
-							 MAX_PAUSE_NS));
+	rest_after(resp->reorder, now, now - resp->paused_until + PAUSE_NS);
 	resp->paused_until = 0;
 	rl_reorder_settle(qp);
 	return false;

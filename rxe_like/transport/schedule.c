@@ -32,6 +32,7 @@
 
 #define SHORT_BACKOFF_NS	(100 * NSEC_PER_USEC)
 #define LONG_BACKOFF_NS		(1 * NSEC_PER_MSEC)
+#define TURN_TICK_NS		(50 * NSEC_PER_USEC)
 
 /* What follows each reason to stop. */
 static const struct resumption {
@@ -148,6 +149,8 @@ static enum rl_when schedule_trigger(struct rl_qp *qp, enum rl_trigger trigger)
 		return rl_qp_is_kernel(qp) ? RL_IN_WORKER : RL_NOW;
 	case RL_BY_TIMER:
 		qp->schedule.timer_at = 0;
+		if (unlikely(qp->schedule.look_at) && qp->schedule.look_at <= ktime_get_ns())
+			qp->schedule.look_at = 0;
 		return RL_NOW;
 	default:
 		return RL_NOW;
@@ -218,6 +221,14 @@ static void schedule_resumption(struct rl_qp *qp, enum rl_stop stop)
 		set_deadline(&qp->schedule, next->deadline, resumption_time(qp, next));
 }
 
+/* Runs @qp after @delay_ns, for requests that come without a doorbell. Within a burst. */
+void rl_schedule_look(struct rl_qp *qp, u32 delay_ns)
+{
+	lockdep_assert_held(&qp->lock);
+
+	qp->schedule.look_at = ktime_get_ns() + delay_ns;
+}
+
 /* Starts the timer, unless it already runs until the earliest deadline or sooner. */
 void rl_schedule_timer(struct rl_qp *qp)
 {
@@ -233,6 +244,9 @@ void rl_schedule_timer(struct rl_qp *qp)
 	if (unlikely(schedule->deadlines_set))
 		for_each_set_bit(which, &schedule->deadlines_set, RL_NUM_DEADLINES)
 			at = min_not_zero(at, schedule->deadline[which]);
+	at = min_not_zero(at, schedule->look_at);
+	if (unlikely(qp->turn.ticks))
+		at = min_not_zero(at, (u64)ktime_get_ns() + TURN_TICK_NS);
 	if (at && (!schedule->timer_at || at < schedule->timer_at)) {
 		schedule->timer_at = at;
 		hrtimer_start(&schedule->timer, at, HRTIMER_MODE_ABS_SOFT);

@@ -28,6 +28,7 @@ void rl_schedule_cancel(struct rl_qp *qp);
 enum rl_when rl_schedule_burst(struct rl_qp *qp, enum rl_trigger trigger);
 void rl_schedule_join(struct rl_qp *qp);
 void rl_schedule_after(struct rl_qp *qp, unsigned long stops);
+void rl_schedule_look(struct rl_qp *qp, u32 delay_ns);
 void rl_schedule_timer(struct rl_qp *qp);
 void rl_schedule_worker(struct rl_qp *qp);
 void rl_schedule_resume_timer(struct rl_qp *qp);

@@ -51,6 +51,7 @@ struct rl_turn {
 	u32 last_doorbells;	/* the same, in the turn before */
 	u16 crowded;		/* turns that ended while another task wanted the CPU */
 	u8 backoff;
+	u8 ticks;		/* how often the timer is yet to hand the CPU over */
 	bool written;		/* the peer has written since the last doorbell */
 	bool awaited;		/* a doorbell sleeps until it does */
 };
@@ -58,6 +59,7 @@ struct rl_turn {
 struct rl_schedule {
 	unsigned long deadlines_set;	/* a bit for each entry of deadline[] that is valid */
 	u64 deadline[RL_NUM_DEADLINES];
+	u64 look_at;			/* as promised to "rxe-like check", or 0 */
 	u64 timer_at;			/* 0 unless the timer is running */
 	unsigned int timer_deferrals;	/* callers that have promised to start the timer */
 	struct hrtimer timer;

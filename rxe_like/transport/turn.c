@@ -8,6 +8,9 @@
  * hint for spin loops, on which an emulator turns to its next CPU. Otherwise the doorbell sleeps
  * until the answer has come. A yield would not do, since the scheduler may pick the same task
  * again, or another spinner that has nothing to do.
+ *
+ * A request that "rxe-like check" holds until its deadline starts while the program is already
+ * spinning. The QP's timer then gives the hint on the program's behalf, a few times.
  */
 #include <linux/sched/stat.h>
 #include <linux/wait_bit.h>
@@ -18,6 +21,7 @@
 /* A QP whose waits end without an answer waits in only one of this many turns, as a power of 2. */
 #define MAX_BACKOFF	12
 #define BACKOFF_STEP	3
+#define MAX_TICKS	32
 
 /* A write that completes no receive has arrived. */
 void rl_turn_written(struct rl_qp *qp)
@@ -27,6 +31,7 @@ void rl_turn_written(struct rl_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	WRITE_ONCE(turn->written, true);
+	WRITE_ONCE(turn->ticks, 0);
 	if (likely(!turn->awaited))
 		return;
 	turn->awaited = false;
@@ -36,6 +41,17 @@ void rl_turn_written(struct rl_qp *qp)
 	wake_up_var(qp);
 }
 
+/* Counts a doorbell, and returns whether it seems to be the last of its turn. */
+static bool ends_turn(struct rl_turn *turn)
+{
+	if (turn->written) {
+		WRITE_ONCE(turn->written, false);
+		turn->last_doorbells = turn->doorbells;
+		turn->doorbells = 0;
+	}
+	return ++turn->doorbells == turn->last_doorbells;
+}
+
 /* The program has rung the doorbell. Returns what it is to do once its requests have left. */
 enum rl_hand_over rl_turn_rung(struct rl_qp *qp)
 {
@@ -43,17 +59,30 @@ enum rl_hand_over rl_turn_rung(struct rl_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (turn->written) {
-		WRITE_ONCE(turn->written, false);
-		turn->last_doorbells = turn->doorbells;
-		turn->doorbells = 0;
-	}
-	if (likely(++turn->doorbells != turn->last_doorbells))
+	if (likely(!ends_turn(turn)))
 		return RL_KEEP_CPU;
 	if (single_task_running() || turn->crowded++ & (BIT(turn->backoff) - 1))
 		return RL_RELAX_CPU;
 	turn->awaited = true;
 	return RL_AWAIT_WRITE;
+}
+
+/* A request that "rxe-like check" held has reached its deadline, which stands for its doorbell. */
+void rl_turn_overdue(struct rl_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (ends_turn(&qp->turn))
+		WRITE_ONCE(qp->turn.ticks, MAX_TICKS);
+}
+
+/* The QP's timer has fired. While ticks are left, it gives the hint and fires again. */
+void rl_turn_ticked(struct rl_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (unlikely(qp->turn.ticks))
+		WRITE_ONCE(qp->turn.ticks, qp->turn.ticks - 1);
 }
 
 static bool is_answered(struct rl_dev *dev, u32 qpn)

@@ -13,6 +13,8 @@ enum rl_hand_over {
 
 void rl_turn_written(struct rl_qp *qp);
 enum rl_hand_over rl_turn_rung(struct rl_qp *qp);
+void rl_turn_overdue(struct rl_qp *qp);
+void rl_turn_ticked(struct rl_qp *qp);
 void rl_turn_await(struct rl_dev *dev, u32 qpn, void *qp);
 
 #endif /* RL_TRANSPORT_TURN_H */

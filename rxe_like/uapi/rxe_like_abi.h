@@ -232,6 +232,8 @@ struct rxe_like_context_resp {
 
 struct rxe_like_device_status {
 	__aligned_u64 failing_verbs;	/* a bit for each enum rxe_like_verb that has a rule */
+	__u32 disturbed_regions;	/* tracked regions that may have lost pages */
+	__u32 reserved;
 };
 
 /* The start of a send queue's mapping, where struct rxe_queue_buf has padding. */

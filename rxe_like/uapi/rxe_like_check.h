@@ -59,6 +59,8 @@ enum rxe_like_inspect_flags {
 	 */
 	RXE_LIKE_INSPECT_LOOSEN		= 1 << 1,
 	RXE_LIKE_INSPECT_RELAXED	= 1 << 2,	/* with that: place writes out of order */
+	/* The region is new. Count it in disturbed_regions once the caller may have other pages. */
+	RXE_LIKE_INSPECT_TRACK		= 1 << 3,
 };
 
 struct rxe_like_inspect {
@@ -72,7 +74,7 @@ struct rxe_like_inspect {
 struct rxe_like_inspection {
 	__aligned_u64 first_words[RXE_LIKE_MAX_WORDS];
 	__u32 pages;			/* enum rxe_like_pages */
-	__u32 reserved;
+	__u32 is_tracked;		/* that was asked for, and can be done */
 };
 
 enum rxe_like_hold_state {
@@ -99,7 +101,10 @@ struct rxe_like_hold {
 /* It takes the place of four members of struct rxe_send_wqe that no provider uses. */
 #define RXE_LIKE_HOLD_OF(slot) ((struct rxe_like_hold *)&(slot)->mask)
 
-/* Inspects slots that the checker has published as held, and rings the doorbell. */
+/*
+ * Inspects slots that the checker has published as held, and rings the doorbell. After the last
+ * delay that it was given the device looks at the queue again, even if that has become empty.
+ */
 struct rxe_like_hold_cmd {
 	__u32 first;
 	__u32 count;

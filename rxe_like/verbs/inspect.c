@@ -38,6 +38,8 @@ static int UVERBS_HANDLER(RXE_LIKE_METHOD_HOLD)(struct uverbs_attr_bundle *attrs
 	if (err)
 		return err;
 	rl_burst_begin_in_task(&burst, qp, RL_BY_VERB);
+	if (cmd.delay_ns)
+		rl_schedule_look(qp, cmd.delay_ns);
 	rl_burst_end_in_task(&burst);
 	return 0;
 }

@@ -334,7 +334,7 @@ static void note_vain_poll(struct cq_state *state)
 static int poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 {
 	struct cq_state *state = to_cq(ibcq)->check;
-	bool released = false;
+	enum holding holding = HOLDS_NOTHING;
 	int polled;
 
 	if (unlikely(state->object.destroyed) && is_destroyed(ibcq, "ibv_poll_cq"))
@@ -347,16 +347,18 @@ static int poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 	polled = take_completions(state, max, wc);
 	if (!polled && anything_is_held() && load_relaxed(&state->is_drained)) {
 		check_lock();
-		released = release_on_poll(state);
+		holding = release_on_poll(state);
 		check_unlock();
 	}
-	if (released)
+	if (holding == HAS_RELEASED)
 		polled = take_completions(state, max, wc);
 	if (polled > 0)
 		heap_after_poll();
 	else
 		note_vain_poll(state);
-	spin_after_poll(polled);
+	/* No peer can answer a request that is held, so giving way would be in vain. */
+	if (holding != STILL_HOLDS)
+		spin_after_poll(polled);
 	return polled;
 }
 

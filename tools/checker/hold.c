@@ -19,6 +19,7 @@
 #define MIN_FIRST_TIMEOUT_NS	(12 * NSEC_PER_MSEC)
 /* Sites are hurried for so many times the timeouts that they have cost the program. */
 #define HURRY_FACTOR		4
+#define MIN_HURRY_NS		(16 * MIN_TIMEOUT_NS)
 /* These two are in calls to the device, so that they suit a fast machine and an emulated one. */
 #define HURRIED_CALLS		4
 #define SLOW_POLL_CALLS		16
@@ -37,6 +38,11 @@ static uint64_t call_ns = 50 * NSEC_PER_USEC;
 static uint64_t first_timeout_ns = MAX_TIMEOUT_NS;
 /* Until then, all sites whose last deadline has passed are hurried. */
 static uint64_t hurried_until;
+
+static struct request *newest(const struct queue *queue)
+{
+	return TAILQ_LAST(&queue->requests, requests);
+}
 
 static int call_hold(struct queue *queue, uint32_t first, uint32_t count, uint32_t delay_ns)
 {
@@ -66,17 +72,23 @@ void hold_check_source(struct request *request)
 		       (uintmax_t)request->buffers->addr);
 }
 
+static bool is_hurried(const struct site *site)
+{
+	return site->hold.is_overdue && now_ns() < hurried_until;
+}
+
 static void hurry(struct site *site)
 {
-	uint64_t now = now_ns();
+	uint64_t now = now_ns(), lost_ns = site->hold.timeout_ns;
 
-	if (site->hold.is_overdue && now < hurried_until)
+	if (is_hurried(site))
 		return;
 	site->hold.is_overdue = true;
-	hurried_until = MIN(MAX(hurried_until, now) + HURRY_FACTOR * site->hold.timeout_ns,
+	hurried_until = MIN(MAX(hurried_until, now) + MAX(HURRY_FACTOR * lost_ns, MIN_HURRY_NS),
 			    now + HURRY_FACTOR * MAX_TIMEOUT_NS);
-	site->hold.timeout_ns = MAX(site->hold.timeout_ns / 8, MIN_TIMEOUT_NS);
-	first_timeout_ns = MAX(first_timeout_ns / 4, MIN_FIRST_TIMEOUT_NS);
+	site->hold.timeout_ns = MAX(lost_ns / 8, MIN_TIMEOUT_NS);
+	if (lost_ns > MIN_FIRST_TIMEOUT_NS)
+		first_timeout_ns = MAX(first_timeout_ns / 4, MIN_FIRST_TIMEOUT_NS);
 }
 
 /* If @request is held, it is the oldest of its queue that is. */
@@ -160,28 +172,113 @@ static void overtake(struct request *request, uint64_t delay_ns)
 	       "The request was started before one that had been posted earlier to another QP.");
 }
 
-/* Has the device inspect the requests from @first on, and keep their deadline. */
-int hold_posted(struct request *first)
+static bool is_polled_by_other(const struct queue *queue)
+{
+	pthread_t poller = load_relaxed(&queue->cq->poller);
+
+	return poller && poller != pthread_self();
+}
+
+/* Whether @test holds for a request from @first to @last. */
+static bool for_any(const struct request *first, const struct request *last,
+		    bool (*test)(const struct request *request))
+{
+	while (first != last && !test(first))
+		first = TAILQ_NEXT(first, in_queue);
+	return test(first);
+}
+
+/* Whether the request has memory that the program could misuse. */
+static bool has_buffer(const struct request *request)
+{
+	return hold_of(request)->flags;
+}
+
+/* Lets the next doorbell start the held requests up to @last. */
+static void let_go(const struct request *last)
+{
+	while (last->is_held) {
+		struct request *request = last->queue->held;
+
+		if (load_relaxed(&hold_of(request)->state) == RXE_LIKE_HELD)
+			store_relaxed(&hold_of(request)->state, RXE_LIKE_RELEASED);
+		hold_end(request);
+	}
+}
+
+/*
+ * A hurried request that has no buffer, and nothing to overtake, could show no mistake. If that is
+ * all that is held, this lets go of it and returns true, and the caller rings the doorbell.
+ */
+bool hold_waive(struct request *first)
 {
 	struct queue *queue = first->queue;
-	struct site *site = first->site;
-	uint64_t start = now_ns(), delay_ns;
-	bool is_hurried = site->hold.is_overdue && start < hurried_until;
-	int err;
 
-	assert_locked();
-	site->hold.timeout_ns = site->hold.timeout_ns ?: first_timeout_ns;
-	delay_ns = is_hurried ? HURRIED_CALLS * call_ns : site->hold.timeout_ns;
-	err = call_hold(queue, first->position, queue->wq->head - first->position, delay_ns);
+	if (first != queue->held || !is_hurried(first->site) || is_polled_by_other(queue) ||
+	    TAILQ_NEXT(TAILQ_FIRST(&holding_queues), holding) ||
+	    for_any(first, newest(queue), has_buffer))
+		return false;
+	let_go(newest(queue));
+	return true;
+}
+
+/* Has the device inspect the requests from @first on, and keep their deadline. */
+static int hold_by_call(struct request *first, uint64_t delay_ns)
+{
+	struct queue *queue = first->queue;
+	uint64_t start = now_ns();
+	int err = call_hold(queue, first->position, queue->wq->head - first->position, delay_ns);
+
 	if (err)
 		return err;
 	call_ns = MIN(call_ns, MAX(now_ns() - start, NSEC_PER_USEC));
-	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue)) {
-		request->is_hurried = is_hurried;
+	queue->look_at = start + delay_ns;
+	queue->clock_offset = hold_of(first)->deadline - queue->look_at;
+	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
 		if (hold_of(request)->pages != RXE_LIKE_PAGES_FRESH)
 			inspect_pages(request);
-	}
-	if (first == queue->held)
+	return 0;
+}
+
+/* Does the same without a call, if the device will look at the queue before the deadline. */
+static bool hold_in_place(struct request *first, uint64_t delay_ns)
+{
+	struct queue *queue = first->queue;
+	uint64_t now = now_ns();
+
+	if (now >= queue->look_at || now + delay_ns < queue->look_at ||
+	    for_any(first, newest(queue), may_be_stale))
+		return false;
+	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
+		if (hold_of(request)->flags & RXE_LIKE_HOLD_SUM && !sum_source(request))
+			return false;
+	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
+		store_release(&hold_of(request)->deadline, now + delay_ns + queue->clock_offset);
+	/* Either the device sees the requests, or we see that it has looked or flushed. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	return now_ns() + call_ns < queue->look_at &&
+	       !load_relaxed(&qp_status(queue->qp->qp)->flushing);
+}
+
+/* The requests from @first on have been published. */
+int hold_posted(struct request *first)
+{
+	struct site *site = first->site;
+	bool hurries = is_hurried(site);
+	uint64_t delay_ns;
+	int err;
+
+	assert_locked();
+	if (!site->hold.timeout_ns)
+		site->hold.timeout_ns = for_any(first, newest(first->queue), has_buffer) ?
+					first_timeout_ns : MIN_FIRST_TIMEOUT_NS;
+	delay_ns = hurries ? HURRIED_CALLS * call_ns : site->hold.timeout_ns;
+	err = hold_in_place(first, delay_ns) ? 0 : hold_by_call(first, delay_ns);
+	if (err)
+		return err;
+	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
+		request->is_hurried = hurries;
+	if (first == first->queue->held)
 		overtake(first, delay_ns);
 	return 0;
 }
@@ -191,8 +288,6 @@ static void release(struct request *last)
 {
 	struct queue *queue = last->queue;
 
-	while (last->starts_with_next && TAILQ_NEXT(last, in_queue))
-		last = TAILQ_NEXT(last, in_queue);
 	call_hold(queue, queue->held->position, last->position - queue->held->position + 1, 0);
 	while (last->is_held) {
 		const struct rxe_like_hold *hold = hold_of(queue->held);
@@ -207,7 +302,7 @@ void release_queue(struct queue *queue)
 {
 	hold_catch_up(queue);
 	if (queue->held)
-		release(TAILQ_LAST(&queue->requests, requests));
+		release(newest(queue));
 }
 
 void release_all(void)
@@ -228,10 +323,35 @@ void release_abandoned(struct queue *queue, const struct site *site)
 }
 
 /*
+ * Like release(), for a thread that may go on to spin on memory. Only a doorbell hands the CPU
+ * over, and since that may sleep, the lock is dropped for it.
+ */
+static void release_and_hand_over(struct request *last)
+{
+	struct queue *queue = last->queue;
+	struct ibv_context *ibctx = queue->object->ibctx;
+	uint32_t position = queue->held->position, end = last->position + 1, qpn = queue->number;
+
+	if (for_any(queue->held, last, may_be_stale))
+		release(last);
+	else
+		let_go(last);
+	queue->object->references++;
+	check_unlock();
+	ring_doorbell(ibctx, qpn);
+	check_lock();
+	/* The program may never poll for these, or even end in order. */
+	for (; position != end && queue->count; position++)
+		if (queue->by_index[position & queue->mask])
+			hold_check_source(queue->by_index[position & queue->mask]);
+	object_put(queue->object);
+}
+
+/*
  * The program has been seen to wait for the requests up to @last. If they overtake another QP's,
  * the peer gets time to see them alone, and the lock is dropped meanwhile.
  */
-static void release_awaited(struct request *last)
+static void release_awaited(struct request *last, bool is_polling)
 {
 	struct request *first = last->queue->held;
 	bool overtakes = overtaken_by(first) && first->direction == FROM_MEMORY;
@@ -241,7 +361,12 @@ static void release_awaited(struct request *last)
 		site->hold.is_overdue = false;
 		site->hold.timeout_ns = MIN(2 * site->hold.timeout_ns, MAX_TIMEOUT_NS);
 	}
-	release(last);
+	while (last->starts_with_next && TAILQ_NEXT(last, in_queue))
+		last = TAILQ_NEXT(last, in_queue);
+	if (is_polling)
+		release_and_hand_over(last);
+	else
+		release(last);
 	if (overtakes && may_stall(site))
 		stall(site, NULL, NULL);
 }
@@ -257,11 +382,13 @@ static bool owes_completion(const struct queue *queue)
 /*
  * Counts an empty poll. A program that pauses between polls would lose a pause for each request,
  * so once a site has shown that habit, it is spared the empty poll that comes before the pause.
+ * Another CQ on which a site has been seen to wait counts as its own.
  */
 static bool is_awaited(struct request *request, const struct cq_state *polled, uint64_t now)
 {
-	bool is_own = request->queue->cq == polled && !owes_completion(request->queue);
 	typeof(request->site->hold) *habit = &request->site->hold;
+	bool is_own = request->queue->cq == polled ? !owes_completion(request->queue) :
+						     polled == habit->awaited_cq;
 
 	if (habit->slow_polls == SLOW_POLLS && (is_own || polled == habit->slow_cq))
 		return true;
@@ -270,12 +397,14 @@ static bool is_awaited(struct request *request, const struct cq_state *polled, u
 		habit->slow_cq = request->last_polled;
 		return true;
 	}
+	request->polled_several |= request->empty_polls && polled != request->last_polled;
 	request->last_poll = now;
 	request->last_polled = polled;
 	request->empty_own_polls += is_own;
 	if (++request->empty_polls < ANY_POLLS && request->empty_own_polls < OWN_POLLS)
 		return false;
 	habit->slow_polls = 0;
+	habit->awaited_cq = request->polled_several ? NULL : polled;
 	return true;
 }
 
@@ -294,22 +423,25 @@ static struct request *last_to_start(struct queue *queue)
 	return last;
 }
 
-/* The thread has found a CQ empty. Starts the requests of one queue at most, and says if it did. */
-bool release_on_poll(const struct cq_state *polled)
+/* The thread has found a CQ empty. Starts the requests of one queue at most. */
+enum holding release_on_poll(const struct cq_state *polled)
 {
+	enum holding holding = HOLDS_NOTHING;
 	struct queue *queue, *next;
 	uint64_t now = now_ns();
 
 	for (queue = TAILQ_FIRST(&holding_queues); queue; queue = next) {
 		next = TAILQ_NEXT(queue, holding);
 		hold_catch_up(queue);
-		if (queue->held && queue->held->poster == pthread_self() &&
-		    is_awaited(queue->held, polled, now) && !one_in(4)) {
-			release_awaited(last_to_start(queue));
-			return true;
+		if (!queue->held || queue->held->poster != pthread_self())
+			continue;
+		holding = STILL_HOLDS;
+		if (is_awaited(queue->held, polled, now) && !one_in(4)) {
+			release_awaited(last_to_start(queue), true);
+			return HAS_RELEASED;
 		}
 	}
-	return false;
+	return holding;
 }
 
 /*
@@ -318,12 +450,11 @@ bool release_on_poll(const struct cq_state *polled)
  */
 void release_to_poller(struct queue *queue)
 {
-	struct request *last = TAILQ_LAST(&queue->requests, requests);
-	pthread_t poller = load_relaxed(&queue->cq->poller);
+	struct request *last = newest(queue);
 	struct site *site;
 
-	if (!queue->held || !last->is_hurried || !is_signalled(last) || !poller ||
-	    poller == pthread_self() || !may_stall(last->site))
+	if (!queue->held || !last->is_hurried || !is_signalled(last) ||
+	    !is_polled_by_other(queue) || !may_stall(last->site))
 		return;
 	site = last->site;
 	report(NOTE(QUEUES_REORDERED, work_of(last), { "posted", site }),
@@ -353,5 +484,5 @@ void release_on_sleep(void)
 	struct request *last;
 
 	while ((last = last_of_thread()))
-		release_awaited(last);
+		release_awaited(last, false);
 }

@@ -12,6 +12,9 @@ extern TAILQ_HEAD(queues, queue) holding_queues;
 	for (struct request *request = (queue)->held; request;		\
 	     request = TAILQ_NEXT(request, in_queue))
 
+/* What a thread that polls has done about its own requests. */
+enum holding { HOLDS_NOTHING, STILL_HOLDS, HAS_RELEASED };
+
 /* This one needs no lock. */
 static inline bool anything_is_held(void)
 {
@@ -20,6 +23,7 @@ static inline bool anything_is_held(void)
 
 void hold_catch_up(struct queue *queue);
 void hold_prepare(struct request *request);
+bool hold_waive(struct request *first);
 int hold_posted(struct request *first);
 void hold_end(struct request *request);
 void hold_check_source(struct request *request);
@@ -28,7 +32,7 @@ void release_queue(struct queue *queue);
 void release_all(void);
 void release_abandoned(struct queue *queue, const struct site *site);
 /* These three may drop the lock for a while. */
-bool release_on_poll(const struct cq_state *polled);
+enum holding release_on_poll(const struct cq_state *polled);
 void release_to_poller(struct queue *queue);
 void release_on_sleep(void);
 

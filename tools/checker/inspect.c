@@ -4,9 +4,12 @@
 #include <sys/syscall.h>
 
 #include "inspect.h"
+#include "rxe_like_sum.h"
+#include "sanitizer.h"
 
 /* Older versions of <infiniband/verbs.h> lack it. */
 #define ACCESS_RELAXED_ORDERING	(1 << 20)
+#define MAX_OWN_SUM		(16 << 10)
 #define ACCESS_BY_PEERS		(IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | \
 				 IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND)
 
@@ -34,6 +37,41 @@ static bool is_mapped(const struct buffer *buffer)
 	return !syscall(SYS_msync, page, start - page + buffer->to, MS_ASYNC);
 }
 
+static bool is_intact(const struct region *region)
+{
+	return region->is_tracked && region->extent.is_mapped && !region->object.is_changing &&
+	       !is_inherited(&region->object) &&
+	       !load_relaxed(&to_context(region->object.ibctx)->status->disturbed_regions);
+}
+
+/* Whether the device could find anything wrong with the request's pages. */
+bool may_be_stale(const struct request *request)
+{
+	for (unsigned int i = 0; i < request->count; i++)
+		if (!is_intact(request->buffers[i].region))
+			return true;
+	return false;
+}
+
+/*
+ * Sums the source of a request that cannot be stale, if that is safe and saves much. Memory that
+ * was pinned for reading may never have been readable, and a sanitizer would blame the program.
+ */
+bool sum_source(struct request *request)
+{
+	uint64_t sum = 0;
+
+	if (request->is_partial || request->work.length > MAX_OWN_SUM || sanitizer_is_present())
+		return false;
+	for_each_buffer(buffer, request) {
+		if (!(buffer->region->extent.access & IBV_ACCESS_LOCAL_WRITE))
+			return false;
+		sum = rxe_like_sum(sum, buffer->host, buffer->length);
+	}
+	hold_of(request)->sum = rxe_like_sum_fold(sum);
+	return true;
+}
+
 /* Says what has become of the memory that a buffer's region has pinned. NULL if nothing has. */
 static const char *fate_of(const struct buffer *buffer)
 {
@@ -41,7 +79,7 @@ static const char *fate_of(const struct buffer *buffer)
 	struct rxe_like_inspect ask = { buffer->addr, buffer->to, 0, 0 };
 	const struct region *region = buffer->region;
 
-	if (!buffer->to || !region->extent.is_mapped)
+	if (!buffer->to || !region->extent.is_mapped || is_intact(region))
 		return NULL;
 	switch (inspect(region, ask).pages) {
 	case RXE_LIKE_PAGES_REPLACED:
@@ -135,17 +173,19 @@ static struct rxe_like_tally *race_tallies(const struct site *site)
 	return races;
 }
 
-void loosen_region(struct region *region)
+/* Has the device loosen a region, and track it unless it has been registered again. */
+void inspect_registered(struct region *region, bool is_new)
 {
+	struct rxe_like_inspect ask = { .flags = is_new ? RXE_LIKE_INSPECT_TRACK : 0 };
 	struct site *site = region->object.created;
-	struct rxe_like_inspect ask = { .flags = RXE_LIKE_INSPECT_LOOSEN };
 
-	if (!(region->extent.access & ACCESS_BY_PEERS))
-		return;
-	site->races = site->races ?: race_tallies(site);
-	ask.tallies = (uintptr_t)site->races;
+	if (region->extent.access & ACCESS_BY_PEERS) {
+		site->races = site->races ?: race_tallies(site);
+		ask.tallies = (uintptr_t)site->races;
+	}
+	if (ask.tallies)
+		ask.flags |= RXE_LIKE_INSPECT_LOOSEN;
 	if (region->extent.access & ACCESS_RELAXED_ORDERING)
 		ask.flags |= RXE_LIKE_INSPECT_RELAXED;
-	if (ask.tallies)
-		inspect(region, ask);
+	region->is_tracked = inspect(region, ask).is_tracked;
 }

@@ -8,9 +8,11 @@
 
 #include "request.h"
 
+bool may_be_stale(const struct request *request);
+bool sum_source(struct request *request);
 void inspect_pages(struct request *request);
 void inspect_pages_again(struct request *request);
 void inspect_result(struct request *request);
-void loosen_region(struct region *region);
+void inspect_registered(struct region *region, bool is_new);
 
 #endif

@@ -109,13 +109,13 @@ static void unimport_region(struct ibv_mr *mr)
 	runtime.real.unimport_mr(mr);
 }
 
-static void region_map(struct region *region)
+static void region_map(struct region *region, bool is_new)
 {
 	const struct extent *extent = &region->extent;
 
 	if (extent->is_mapped && extent->length && !(extent->access & IBV_ACCESS_ON_DEMAND))
 		pointer_add(POINTER_REGION, &region->memory, extent->host, extent->length);
-	loosen_region(region);
+	inspect_registered(region, is_new);
 }
 
 void region_unmap(struct region *region)
@@ -138,7 +138,7 @@ static struct ibv_mr *follow_region(struct ibv_mr *mr, struct ibv_pd *pd, struct
 	check_lock();
 	region = region_create(mr, pd, &extent, site);
 	if (region)
-		region_map(region);
+		region_map(region, true);
 	check_unlock();
 	return mr;
 }
@@ -267,7 +267,7 @@ static int reregister(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *add
 	region->extent = extent;
 	region->changed = site;
 	pointer_remove(POINTER_REGION, &region->memory);
-	region_map(region);
+	region_map(region, false);
 	check_unlock();
 	return 0;
 }

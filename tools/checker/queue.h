@@ -27,6 +27,8 @@ struct queue {
 	/* Of a send queue: */
 	struct request *held;		/* the oldest that is held; all later ones are too */
 	uint32_t held_signalled;
+	uint64_t look_at;		/* the device looks at the queue then, or a little later */
+	uint64_t clock_offset;		/* from our clock to the device's */
 	uint64_t last_fence;		/* the serial of the last fenced request */
 
 	TAILQ_ENTRY(queue) holding;

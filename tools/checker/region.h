@@ -24,6 +24,7 @@ struct region {
 	struct region *next;		/* in its chain of lkeys */
 	uint32_t lkey, key;		/* as the program and as the device know it */
 	uint32_t handle;
+	bool is_tracked;		/* the device says when it may have lost pages */
 	struct extent extent;
 	struct range memory;		/* in pointers[] */
 	struct site *unmapped, *changed;

@@ -43,6 +43,7 @@ struct request {
 	bool is_held, is_hurried;
 	bool starts_with_next;
 	bool is_postponed;		/* a younger request of another QP goes first */
+	bool polled_several;		/* its poster has found more than one CQ empty */
 	pthread_t poster;
 	unsigned int empty_polls, empty_own_polls;
 	uint64_t last_poll;

@@ -167,26 +167,36 @@ static bool follow(struct request *request)
 	return request->is_message && peer_lacks_receive(request);
 }
 
-static int hold_built(struct qp *qp, struct site *site)
+/* Returns the first of the new requests. Sets @starts if they must not be held. */
+static struct request *follow_built(struct qp *qp, struct site *site, bool *starts)
 {
-	struct queue *queue = qp->sq.check;
 	struct request *first = NULL;
-	bool starts = one_in(16);
-	int err;
 
-	hold_catch_up(queue);
+	*starts = one_in(16);
+	hold_catch_up(qp->sq.check);
 	for (uint32_t position = qp->sq.head; position != qp->built; position++) {
 		struct request *request = read_slot(qp, position, site);
 
-		starts |= follow(request);
+		*starts |= follow(request);
 		first = first ?: request;
 	}
+	return first;
+}
+
+/* Like sq_submit(), for requests that are held. */
+static int submit_held(struct qp *qp, struct request *first, bool starts)
+{
+	struct queue *queue = qp->sq.check;
+	int err;
+
 	wq_publish(&qp->sq, qp->built);
 	err = hold_posted(first);
 	if (err || starts)
 		release_queue(queue);
 	if (starts)
 		peer_tell_started(queue);
+	sq_abort(qp);
+	release_to_poller(queue);
 	return err;
 }
 
@@ -205,17 +215,20 @@ int checked_submit(struct qp *qp)
 	/* Before RTS the device refuses requests, and the program must hear that at once. */
 	bool holds = qp->verbs.qp.state >= IBV_QPS_RTS && !has_raw_readers(qp->verbs.qp.context);
 	struct site *site = site_here();
+	struct request *first = NULL;
+	bool starts = false;
 	int err;
 
 	check_lock();
-	if (!holds) {
+	if (holds)
+		first = follow_built(qp, site, &starts);
+	else
 		translate_built(qp, site);
+	if (!holds || (!starts && hold_waive(first))) {
 		check_unlock();
 		return sq_submit(qp);
 	}
-	err = hold_built(qp, site);
-	sq_abort(qp);
-	release_to_poller(qp->sq.check);
+	err = submit_held(qp, first, starts);
 	check_unlock();
 	spin_after_work();
 	return err;

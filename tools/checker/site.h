@@ -17,6 +17,7 @@ struct site {
 		bool is_overdue;
 		unsigned int slow_polls;
 		const void *slow_cq;	/* only ever compared */
+		const void *awaited_cq;	/* the only one that it polled for its last request */
 	} hold;
 	struct {			/* stall.c */
 		uint64_t not_before;

@@ -5,7 +5,8 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 SYSCONFDIR ?= /etc
-CFLAGS ?= -O2 -g
+# An emulator looks up the target of every return, so calls between files are worth saving.
+CFLAGS ?= -O2 -g -flto=auto -fno-plt
 
 VERSION := 1.2.0
 SONAME := librxe_like.so.1
@@ -31,7 +32,7 @@ LIB_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -iquote .. -I$
 LIB_CFLAGS += $(shell $(CC) -E -include valgrind/memcheck.h -xc /dev/null >/dev/null 2>&1 && \
 		echo -DHAVE_VALGRIND)
 # libibverbs keeps pointers into the library, so it must never be unloaded.
-LIB_LDFLAGS := -shared -pthread -Wl,-z,defs,-z,nodelete
+LIB_LDFLAGS := $(CFLAGS) -shared -pthread -Wl,-z,defs,-z,nodelete
 
 .PHONY: all install clean
 all: $(O)/$(LIBRARY) $(O)/$(PRELOAD) $(O)/$(INTERPOSER)

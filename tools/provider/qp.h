@@ -57,7 +57,7 @@ int qp_destroy(struct ibv_qp *ibqp);
 /* sq.c */
 int sq_make_room(struct qp *qp);
 int sq_submit(struct qp *qp);
-int qp_ring_doorbell(struct qp *qp);
+int ring_doorbell(struct ibv_context *ibctx, uint32_t qpn);
 
 /* send.c */
 int qp_build_send(struct qp *qp, const struct ibv_send_wr *wr);
@@ -72,6 +72,11 @@ void qp_set_builders(struct qp *qp);
 int qp_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 
 /* Locks the send queue for new requests. sq_end() or sq_abort() unlocks it. */
+static inline int qp_ring_doorbell(struct qp *qp)
+{
+	return ring_doorbell(qp->verbs.qp.context, qp->verbs.qp.qp_num);
+}
+
 static inline void sq_begin(struct qp *qp)
 {
 	lock(&qp->sq.lock);

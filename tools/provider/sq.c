@@ -6,8 +6,8 @@
 #include "qp.h"
 #include "spin.h"
 
-/* Makes the device look at the QP's work queues. */
-int qp_ring_doorbell(struct qp *qp)
+/* Makes the device look at a QP's work queues. Another thread may have destroyed the QP. */
+int ring_doorbell(struct ibv_context *ibctx, uint32_t qpn)
 {
 	struct {
 		struct ib_uverbs_ioctl_hdr hdr;
@@ -23,8 +23,8 @@ int qp_ring_doorbell(struct qp *qp)
 		.qpn = { .attr_id = RXE_LIKE_ATTR_QPN, .len = sizeof(uint32_t) },
 	};
 
-	memcpy(&call.qpn.data, &qp->verbs.qp.qp_num, sizeof(uint32_t));
-	return ioctl(qp->verbs.qp.context->cmd_fd, RDMA_VERBS_IOCTL, &call) ? errno : 0;
+	memcpy(&call.qpn.data, &qpn, sizeof(qpn));
+	return ioctl(ibctx->cmd_fd, RDMA_VERBS_IOCTL, &call) ? errno : 0;
 }
 
 static bool is_signalled(const struct qp *qp, uint32_t index)

@@ -41,6 +41,7 @@ const char *suppression_of(enum check_kind kind, struct json_object *calls);
 /* findings.c */
 struct json_object *work_describe(const struct check_work *work);
 void process_add(uint32_t pid, const char *name);
+bool is_quiet(const struct check_finding *logged);
 struct json_object *finding_add(const struct check_finding *logged, uint32_t pid,
 				struct json_object *in_flight, uint64_t address);
 struct json_object *findings_list(void);

@@ -179,6 +179,12 @@ static bool is_note(struct json_object *finding)
 	return get_number(finding, "note");
 }
 
+/* Whether only the summary shows it. */
+bool is_quiet(const struct check_finding *logged)
+{
+	return logged->is_note && logged->kind != CHECK_CRASH;
+}
+
 /*
  * Returns the finding that stands for @logged, and prints it at once if it is new.
  * @in_flight may be NULL. @address is 0 unless the device has counted it.
@@ -204,7 +210,7 @@ struct json_object *finding_add(const struct check_finding *logged, uint32_t pid
 						 (uintmax_t)address));
 	if (suppression)
 		put_text(finding, "suppressed", suppression);
-	else if (!is_note(finding) || logged->kind == CHECK_CRASH)
+	else if (!is_quiet(logged))
 		print_finding(finding);
 	return finding;
 }

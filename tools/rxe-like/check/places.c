@@ -12,7 +12,8 @@ struct place {
 	struct check_record record;
 	struct check_finding logged;
 	struct json_object *in_flight;
-	struct json_object *finding;	/* NULL until it counts */
+	bool counts;
+	struct json_object *finding;	/* NULL until it counts and has been looked up */
 	uint32_t raised;		/* its suspicions so far */
 	uint64_t since_ms;		/* when that number last changed */
 };
@@ -69,7 +70,7 @@ static uint64_t occurrences(struct place *place, const struct check_log *log, ui
 	if (suspicion.raised != place->raised)
 		place->since_ms = now_ms;
 	place->raised = suspicion.raised;
-	return count ?: place->finding ||
+	return count ?: place->counts ||
 			(suspicion.standing && now_ms - place->since_ms >= timeout_ms);
 }
 
@@ -83,7 +84,10 @@ static void make_finding(struct place *place, const struct check_log *log)
 		trace_finding(&place->record, place->finding);
 }
 
-/* Prints the findings that are new, and says whether there were any. */
+/*
+ * Prints the findings that are new, and says whether there were any. Looking up a stack takes a CPU
+ * from the program, so what only the summary shows waits for the end.
+ */
 bool places_judge(const struct check_log *log, bool is_end)
 {
 	struct timespec now;
@@ -93,7 +97,8 @@ bool places_judge(const struct check_log *log, bool is_end)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	now_ms = now.tv_sec * 1000ULL + now.tv_nsec / NSEC_PER_MSEC;
 	for (struct place *place = places; place < places + place_count; place++) {
-		if (place->finding || !occurrences(place, log, now_ms, is_end))
+		place->counts = place->counts || occurrences(place, log, now_ms, is_end);
+		if (place->finding || !place->counts || (is_quiet(&place->logged) && !is_end))
 			continue;
 		make_finding(place, log);
 		found = true;

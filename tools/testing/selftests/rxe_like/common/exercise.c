@@ -162,7 +162,8 @@ static bool checker_methods(struct endpoint *ep)
 	static struct rxe_like_tally tallies[RXE_LIKE_RACES] __attribute__((aligned(64)));
 	struct ibv_mr *mr = ibv_reg_mr(ep->pd, ep->buf, ep->opts.size, FULL_ACCESS);
 	struct rxe_like_inspect inspect = {
-		(uintptr_t)ep->buf + 1, 5000, RXE_LIKE_INSPECT_READ | RXE_LIKE_INSPECT_LOOSEN,
+		(uintptr_t)ep->buf + 1, 5000,
+		RXE_LIKE_INSPECT_READ | RXE_LIKE_INSPECT_LOOSEN | RXE_LIKE_INSPECT_TRACK,
 		(uintptr_t)tallies,
 	};
 	struct rxe_like_hold_cmd hold = { 0, 2, 1000 };

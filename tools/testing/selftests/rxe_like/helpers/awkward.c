@@ -158,6 +158,27 @@ static void receive_is_protected(void)
 	}
 }
 
+static void source_is_protected(void)
+{
+	perform(a, IBV_WR_RDMA_WRITE, .len = LEN);
+	a->buf[0] = 1;
+	check(!mprotect(a->buf, LEN, PROT_NONE));
+	perform(a, IBV_WR_RDMA_WRITE, .len = LEN);
+	check(b->buf[0] == 1);
+}
+
+/* The device is not called for the second request, and has to find that by itself. */
+static void polls_and_then_spins(void)
+{
+	for (int round = 1; round <= 2; round++) {
+		a->buf[0] = round;
+		post(a, IBV_WR_RDMA_WRITE, .len = LEN);
+		while (round == 2 && __atomic_load_n(b->buf, __ATOMIC_ACQUIRE) != round)
+			;
+		expect_ok(a->cq, 0);
+	}
+}
+
 static void stops_after_short_poll(void)
 {
 	struct ibv_wc wc[16];
@@ -269,6 +290,8 @@ static const struct scene {
 	SCENE(main_thread_ends_first),
 	SCENE(handler_exits),
 	SCENE(receive_is_protected),
+	SCENE(source_is_protected),
+	SCENE(polls_and_then_spins),
 	SCENE(stops_after_short_poll),
 	SCENE(flushes_into_one_byte),
 	SCENE(fork_handler_locks),

@@ -465,6 +465,19 @@ static void stale_source(void)
 	complete(a, 1);
 }
 
+/* The first request shows the region to be in order, and the second needs no call to be held. */
+static void source_discarded(void)
+{
+	struct ibv_mr *mr = reg(a, map_page(NULL));
+
+	write_from(mr);
+	complete(a, 1);
+	check(!madvise(mr->addr, PAGE, wrong ? MADV_DONTNEED : MADV_NORMAL));
+	*(uint8_t *)mr->addr = NEW;
+	write_from(mr);
+	complete(a, 1);
+}
+
 static void stale_receive(void)
 {
 	struct ibv_mr *mr = remap(b);
@@ -802,6 +815,7 @@ static const struct scene {
 	SCENE(region_reregistered, "region_gone"),
 	SCENE(ah_destroyed, "region_gone", { IBV_QPT_UD }),
 	SCENE(stale_source, "stale_region"),
+	SCENE(source_discarded, "stale_region"),
 	SCENE(stale_receive, "stale_region"),
 	SCENE(reregistered_after_remap, "stale_region"),
 	SCENE(read_forwarded, "missing_fence"),

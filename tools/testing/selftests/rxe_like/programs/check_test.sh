@@ -308,5 +308,6 @@ run_cases "played "{public_bugs,misuses}" "{wrong,right}" 1" \
 	"undisturbed "{cq_gains_qps,qps_go_while_region_changes} \
 	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
+	"undisturbed "{source_is_protected,polls_and_then_spins} \
 	"undisturbed stops_after_short_poll --seed 1" dummy_reads_are_a_note needs_no_tmpdir \
 	after_removal reaches_another_ipc_namespace
