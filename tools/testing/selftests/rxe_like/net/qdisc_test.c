@@ -22,8 +22,20 @@ FIXTURE_VARIANT_ADD(qdisc, fq) { "fq maxrate 200mbit", 4 * MIB };
 FIXTURE_VARIANT_ADD(qdisc, netem) { "netem rate 20mbit limit 20", MIB / 4 };
 FIXTURE_VARIANT_ADD(qdisc, short_tbf) { "tbf rate 20mbit burst 8k limit 3k", MIB / 4 };
 
+/*
+ * Whichever CPU adds a packet to a qdisc also sends those that are due, and veth keeps no order
+ * between CPUs. So an ARP probe or a router solicitation could reorder a QP's packets.
+ */
+static void silence_the_stack(void)
+{
+	run("f=/proc/sys/net/ipv6/conf/rl0v/disable_ipv6; ! test -e $f || echo 1 >$f");
+	run("ip neighbour replace 192.0.2.2 dev rl0v lladdr $(cat /sys/class/net/rl1v/address)");
+	run("ip neighbour replace 192.0.2.1 dev rl1v lladdr $(cat /sys/class/net/rl0v/address)");
+}
+
 FIXTURE_SETUP(qdisc)
 {
+	silence_the_stack();
 	run("tc qdisc add dev rl0v root %s", variant->root);
 }
 
