@@ -51,10 +51,10 @@ pairs()
 	wait "${clients[@]}" && wait
 }
 
-# mean EXPRESSION: of each line for which that is not empty.
+# mean EXPRESSION: of each line for which that is a number. perftest sometimes prints "inf".
 mean()
 {
-	awk "{ x = $1 } x != \"\" { sum += x; n++ } END { if (!n) exit 1; print sum / n }"
+	awk "{ x = $1 } x ~ /[0-9]/ { sum += x; n++ } END { if (!n) exit 1; print sum / n }"
 }
 
 # The rest are commands for record. pingpong PAIRS ITERATIONS [ARG...]
