@@ -3,8 +3,6 @@
 #include "hazard.h"
 #include "sanitizer.h"
 
-/* Programs flush by reading a word into one place, and never look at it. */
-#define MAX_DUMMY_READ	8
 #define OFFSET_BITS	43
 
 /* Where unfinished reads and atomics land, where unpolled messages have, and what reads fetch. */
@@ -191,7 +189,7 @@ void hazards_of_landing(struct request *receive)
 void hazards_of_completion(struct request *request)
 {
 	if (request->overlaps)
-		report(FINDING_IF(is_receive(request) || request->work.length > MAX_DUMMY_READ,
+		report(FINDING_IF(is_receive(request) || request->work.length > MAX_DUMMY,
 				  OVERLAP, work_of(request), { "posted", request->site },
 				  { "the other was posted", request->overlaps }),
 		       "Two %ss landed on the same bytes before either was polled.",

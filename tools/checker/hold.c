@@ -63,9 +63,9 @@ void hold_check_source(struct request *request)
 	if (is_receive(request) || request->queue->object->is_changing ||
 	    !load_relaxed(&hold_of(request)->has_changed) || !first_time(&request->is_reported))
 		return;
-	if (request_shares_with_receive(request))
+	if (request_shares_with_receive(request) || request_shares_with_peer(request))
 		report(NOTE(OVERLAP, work_of(request), { "posted", request->site }),
-		       "The request's source changed before the device had read it. A receive shares it.");
+		       "The request's source changed before the device had read it. Messages land there.");
 	else
 		report(FINDING(BUFFER_CHANGED, work_of(request), { "posted", request->site }),
 		       "The request's source, at %#jx, was written before the device had read it.",

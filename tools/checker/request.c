@@ -197,6 +197,23 @@ bool request_shares_with_receive(struct request *request)
 	return false;
 }
 
+/* Whether a send request's source is a word that is also registered for peers to write to. */
+bool request_shares_with_peer(const struct request *request)
+{
+	const struct buffer *source = request->buffers;
+
+	if (request->work.length > MAX_DUMMY || !source->region->extent.is_mapped)
+		return false;
+	for_each_overlap(range, pointers[POINTER_REGION], (uintptr_t)source->host, source->length) {
+		const struct region *region = container_of(range, struct region, memory);
+
+		if (region != source->region && region->extent.length <= MAX_DUMMY &&
+		    region->extent.access & IBV_ACCESS_REMOTE_WRITE)
+			return true;
+	}
+	return false;
+}
+
 /* Whether the device is done with a send request's slot, or has found a message for a receive. */
 bool request_is_taken(const struct request *request)
 {

@@ -6,6 +6,9 @@
 #include "queue.h"
 #include "region.h"
 
+/* Programs flush and notify through a word that they never look at. */
+#define MAX_DUMMY	8
+
 enum direction {
 	NO_DATA,
 	FROM_MEMORY,
@@ -83,6 +86,7 @@ void request_destroy(struct request *request);
 const struct check_work *work_of(struct request *request);
 bool buffer_fits(const struct buffer *buffer, const struct extent *extent);
 bool request_shares_with_receive(struct request *request);
+bool request_shares_with_peer(const struct request *request);
 bool request_is_taken(const struct request *request);
 bool request_is_unstarted(const struct request *request);
 

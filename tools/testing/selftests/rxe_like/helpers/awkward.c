@@ -204,6 +204,18 @@ static void flushes_into_one_byte(void)
 		expect_ok(a->cq, 0);
 }
 
+/* The peer's notice arrives in the word while ours has yet to leave. */
+static void notifies_through_one_word(void)
+{
+	struct ibv_mr *inbox = ep_reg(a, 0, 4, FULL_ACCESS);
+
+	b->buf[0] = a->buf[0] + 1;
+	post(a, IBV_WR_RDMA_WRITE, .len = 4, .remote_offset = LEN);
+	post(b, IBV_WR_RDMA_WRITE, .len = 4, .rkey = inbox->rkey);
+	expect_ok(b->cq, 0);
+	expect_ok(a->cq, 0);
+}
+
 static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void take_lock(void)
@@ -294,6 +306,7 @@ static const struct scene {
 	SCENE(polls_and_then_spins),
 	SCENE(stops_after_short_poll),
 	SCENE(flushes_into_one_byte),
+	SCENE(notifies_through_one_word),
 	SCENE(fork_handler_locks),
 	SCENE(child_opens_device),
 	SCENE(unshares_user_namespace),

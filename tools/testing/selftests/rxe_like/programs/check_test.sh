@@ -119,10 +119,12 @@ undisturbed()
 	expect_eq "$(tally)" ''
 }
 
-dummy_reads_are_a_note()
+dummies_are_a_note()
 {
 	checked 0 -- "$AWKWARD" flushes_into_one_byte
 	expect_eq "$(tally)" 'awkward overlap 3'
+	checked 0 -- "$AWKWARD" notifies_through_one_word
+	expect_eq "$(tally)" 'awkward overlap 1'
 }
 
 needs_no_tmpdir()
@@ -309,5 +311,5 @@ run_cases "played "{public_bugs,misuses}" "{wrong,right}" 1" \
 	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
 	"undisturbed "{source_is_protected,polls_and_then_spins} \
-	"undisturbed stops_after_short_poll --seed 1" dummy_reads_are_a_note needs_no_tmpdir \
+	"undisturbed stops_after_short_poll --seed 1" dummies_are_a_note needs_no_tmpdir \
 	after_removal reaches_another_ipc_namespace
