@@ -9,6 +9,7 @@
  * ask about pages, and can safely read a request's source itself.
  */
 #include <linux/mmu_notifier.h>
+#include <linux/pkeys.h>
 #include <linux/slab.h>
 #include <rdma/ib_umem.h>
 
@@ -42,6 +43,21 @@ static const struct mmu_interval_notifier_ops tracker_ops = {
 	.invalidate = disturb,
 };
 
+/* A thread can give up a protection key's rights without telling the kernel. */
+static bool stays_readable(unsigned long start, unsigned long end)
+{
+	struct vm_area_struct *vma;
+
+	mmap_read_lock(current->mm);
+	for (; start < end; start = vma->vm_end) {
+		vma = find_vma(current->mm, start);
+		if (!vma || vma->vm_start > start || !(vma->vm_flags & VM_READ) || vma_pkey(vma))
+			break;
+	}
+	mmap_read_unlock(current->mm);
+	return start >= end;
+}
+
 static void tracker_destroy(struct rl_tracker *tracker)
 {
 	mmu_interval_notifier_remove(&tracker->notifier);
@@ -57,14 +73,15 @@ static void tracker_destroy(struct rl_tracker *tracker)
  * A program that asks too late only misleads its own checker.
  *
  * Context: the program's task. May sleep.
- * Return: false if the region is not of the caller's pinned memory, or there is no memory.
+ * Return: false unless the region is pinned memory that the caller can read, or on failure.
  */
 bool rl_mr_track(struct rl_mr *mr)
 {
 	struct rl_dev *dev = to_rl_dev(mr->ibmr.device);
 	struct rl_tracker *tracker;
 
-	if (!mr->umem || !rl_mr_is_callers(mr))
+	if (!mr->umem || !rl_mr_is_callers(mr) ||
+	    !stays_readable(mr->umem->address, mr->umem->address + mr->umem->length))
 		return false;
 	tracker = kzalloc(sizeof(*tracker), GFP_KERNEL_ACCOUNT);
 	if (!tracker)

@@ -30,11 +30,11 @@ void rl_turn_written(struct rl_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 
-	WRITE_ONCE(turn->written, true);
+	turn->written = true;
 	WRITE_ONCE(turn->ticks, 0);
 	if (likely(!turn->awaited))
 		return;
-	turn->awaited = false;
+	WRITE_ONCE(turn->awaited, false);
 	turn->backoff -= !!turn->backoff;
 	/* Pairs with the waiter's barrier: it sees the flag, or we see it wait. */
 	smp_mb();
@@ -45,7 +45,7 @@ void rl_turn_written(struct rl_qp *qp)
 static bool ends_turn(struct rl_turn *turn)
 {
 	if (turn->written) {
-		WRITE_ONCE(turn->written, false);
+		turn->written = false;
 		turn->last_doorbells = turn->doorbells;
 		turn->doorbells = 0;
 	}
@@ -63,7 +63,7 @@ enum rl_hand_over rl_turn_rung(struct rl_qp *qp)
 		return RL_KEEP_CPU;
 	if (single_task_running() || turn->crowded++ & (BIT(turn->backoff) - 1))
 		return RL_RELAX_CPU;
-	turn->awaited = true;
+	WRITE_ONCE(turn->awaited, true);
 	return RL_AWAIT_WRITE;
 }
 
@@ -92,7 +92,7 @@ static bool is_answered(struct rl_dev *dev, u32 qpn)
 
 	rcu_read_lock();
 	qp = xa_load(&dev->qps, qpn);
-	answered = !qp || READ_ONCE(qp->turn.written);
+	answered = !qp || !READ_ONCE(qp->turn.awaited);
 	rcu_read_unlock();
 	return answered;
 }
@@ -105,7 +105,7 @@ static void back_off(struct rl_dev *dev, u32 qpn)
 	qp = xa_load(&dev->qps, qpn);
 	if (qp) {
 		spin_lock_bh(&qp->lock);
-		qp->turn.awaited = false;
+		WRITE_ONCE(qp->turn.awaited, false);
 		qp->turn.backoff = min(qp->turn.backoff + BACKOFF_STEP, MAX_BACKOFF);
 		spin_unlock_bh(&qp->lock);
 	}

@@ -351,7 +351,7 @@ static void release_and_hand_over(struct request *last)
  * The program has been seen to wait for the requests up to @last. If they overtake another QP's,
  * the peer gets time to see them alone, and the lock is dropped meanwhile.
  */
-static void release_awaited(struct request *last, bool is_polling)
+static void release_awaited(struct request *last, const struct cq_state *polled)
 {
 	struct request *first = last->queue->held;
 	bool overtakes = overtaken_by(first) && first->direction == FROM_MEMORY;
@@ -363,7 +363,8 @@ static void release_awaited(struct request *last, bool is_polling)
 	}
 	while (last->starts_with_next && TAILQ_NEXT(last, in_queue))
 		last = TAILQ_NEXT(last, in_queue);
-	if (is_polling)
+	/* Only the context that is being polled is sure to stay open without the lock. */
+	if (polled && polled->object.ibctx == last->queue->object->ibctx)
 		release_and_hand_over(last);
 	else
 		release(last);
@@ -437,7 +438,7 @@ enum holding release_on_poll(const struct cq_state *polled)
 			continue;
 		holding = STILL_HOLDS;
 		if (is_awaited(queue->held, polled, now) && !one_in(4)) {
-			release_awaited(last_to_start(queue), true);
+			release_awaited(last_to_start(queue), polled);
 			return HAS_RELEASED;
 		}
 	}
@@ -484,5 +485,5 @@ void release_on_sleep(void)
 	struct request *last;
 
 	while ((last = last_of_thread()))
-		release_awaited(last, false);
+		release_awaited(last, NULL);
 }

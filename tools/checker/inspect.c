@@ -53,21 +53,15 @@ bool may_be_stale(const struct request *request)
 	return false;
 }
 
-/*
- * Sums the source of a request that cannot be stale, if that is safe and saves much. Memory that
- * was pinned for reading may never have been readable, and a sanitizer would blame the program.
- */
+/* Sums a short source that cannot be stale, unless a sanitizer would blame the program for it. */
 bool sum_source(struct request *request)
 {
 	uint64_t sum = 0;
 
 	if (request->is_partial || request->work.length > MAX_OWN_SUM || sanitizer_is_present())
 		return false;
-	for_each_buffer(buffer, request) {
-		if (!(buffer->region->extent.access & IBV_ACCESS_LOCAL_WRITE))
-			return false;
+	for_each_buffer(buffer, request)
 		sum = rxe_like_sum(sum, buffer->host, buffer->length);
-	}
 	hold_of(request)->sum = rxe_like_sum_fold(sum);
 	return true;
 }

@@ -253,6 +253,8 @@ static int reregister(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *add
 	if (region) {
 		extent = changed(region->extent, flags, pd, addr, length, access);
 		check_users(region, &extent, "re-registered", site);
+		/* The device's tracker goes with the old registration. */
+		region->is_tracked = false;
 	}
 	check_unlock();
 	err = runtime.real.rereg_mr(mr, flags, pd, addr, length, access);

@@ -71,12 +71,12 @@ void qp_set_builders(struct qp *qp);
 /* recv.c */
 int qp_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 
-/* Locks the send queue for new requests. sq_end() or sq_abort() unlocks it. */
 static inline int qp_ring_doorbell(struct qp *qp)
 {
 	return ring_doorbell(qp->verbs.qp.context, qp->verbs.qp.qp_num);
 }
 
+/* Locks the send queue for new requests. sq_end() or sq_abort() unlocks it. */
 static inline void sq_begin(struct qp *qp)
 {
 	lock(&qp->sq.lock);

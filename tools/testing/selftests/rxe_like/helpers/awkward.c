@@ -167,6 +167,21 @@ static void source_is_protected(void)
 	check(b->buf[0] == 1);
 }
 
+static void source_has_a_key(void)
+{
+	void *page = mmap(NULL, LEN, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int key = pkey_alloc(0, 0);
+	struct ibv_mr *mr;
+
+	check(key >= 0 && !pkey_mprotect(page, LEN, PROT_READ | PROT_WRITE, key));
+	mr = ibv_reg_mr(a->pd, page, LEN, FULL_ACCESS);
+	check(mr);
+	check(!pkey_set(key, PKEY_DISABLE_ACCESS));
+	for (int i = 0; i < 2; i++)
+		perform(a, IBV_WR_RDMA_WRITE, .len = LEN, .addr = (uintptr_t)page,
+			.lkey = mr->lkey);
+}
+
 /* The device is not called for the second request, and has to find that by itself. */
 static void polls_and_then_spins(void)
 {
@@ -303,6 +318,7 @@ static const struct scene {
 	SCENE(handler_exits),
 	SCENE(receive_is_protected),
 	SCENE(source_is_protected),
+	SCENE(source_has_a_key),
 	SCENE(polls_and_then_spins),
 	SCENE(stops_after_short_poll),
 	SCENE(flushes_into_one_byte),

@@ -115,6 +115,7 @@ survives_a_killed_hang()
 undisturbed()
 {
 	[[ $1 != *region_changes ]] || needs_linux 5.12 "to register a region again"
+	[[ $1 != *a_key ]] || grep -qw ospke /proc/cpuinfo || skip "the CPU has no protection keys"
 	checked 0 "${@:2}" -- "$AWKWARD" "$1"
 	expect_eq "$(tally)" ''
 }
@@ -310,6 +311,6 @@ run_cases "played "{public_bugs,misuses}" "{wrong,right}" 1" \
 	"undisturbed "{cq_gains_qps,qps_go_while_region_changes} \
 	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
-	"undisturbed "{source_is_protected,polls_and_then_spins} \
+	"undisturbed "{source_is_protected,source_has_a_key,polls_and_then_spins} \
 	"undisturbed stops_after_short_poll --seed 1" dummies_are_a_note needs_no_tmpdir \
 	after_removal reaches_another_ipc_namespace
