@@ -83,8 +83,8 @@ gdb_stops_early()
 {
 	expect_status 66 explore --json report.json --budget 20s -- ./planted faulty
 	expect_status 66 bash -c "$(report '(b["repeat"] for b in bugs if "reg_mr" in b["id"])' |
-		sed 's/--only/--gdb --early &/')" <<<$'break set_up\ncontinue'
-	expect_match "$(<out)" 'Stopped at the injected failure.* ibv_reg_mr.*Breakpoint 2, .*set_up'
+		sed 's/--only/--gdb --early &/')" <<<$'break ibv_create_qp\ncontinue\nup'
+	expect_match "$(<out)" 'Stopped at the injected failure.* ibv_reg_mr.*Breakpoint 2[.,].* in set_up'
 }
 
 gdb_stops_a_run_at_its_crash()
