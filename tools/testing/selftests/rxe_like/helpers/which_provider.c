@@ -4,8 +4,17 @@
 #include <err.h>
 #include <infiniband/verbs.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define CALL(name, ...) (((typeof(name) *)dlsym(verbs, #name))(__VA_ARGS__))
+
+/* The dynamic linker's log may not show when this is called, but only that it was bound. */
+int dlinfo(void *handle, int request, void *answer)
+{
+	if (getenv("LD_DEBUG"))
+		warnx("calling %s;", __func__);
+	return ((typeof(dlinfo) *)dlsym(RTLD_NEXT, __func__))(handle, request, answer);
+}
 
 int main(int argc, char **argv)
 {

@@ -92,7 +92,7 @@ registers_by_attributes()
 intrusions()
 {
 	LD_DEBUG=symbols LD_PRELOAD=librxe_like_preload.so "$WHICH" rl0 2>&1 |
-		grep -oE 'symbol=(ibv_import_dm|dlinfo);' | sort -u | wc -l || true
+		grep -oE '(symbol=ibv_import_dm|calling dlinfo);' | sort -u | wc -l || true
 }
 
 other_devices_programs_are_left_alone()
