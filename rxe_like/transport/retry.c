@@ -200,6 +200,15 @@ static void start_probe(struct rl_qp *qp, u64 now)
 	}
 }
 
+/* The peer is not late while the packets wait for our own worker, or leave our own qdisc. */
+static bool is_still_sending(struct rl_qp *qp)
+{
+	if (qp->req.next == qp->req.unacked && work_pending(&qp->schedule.work))
+		return true;
+	return rl_credit_used(qp->credit) &&
+	       qp->req.retry.drained != rl_credit_returned(qp->credit);
+}
+
 /* Acts on the clock that has run out, if any has. The timer may call this early. */
 void rl_retry_expire(struct rl_qp *qp)
 {
@@ -211,8 +220,7 @@ void rl_retry_expire(struct rl_qp *qp)
 		return;
 	if (retry->rnr_until) {
 		retry->rnr_until = 0;
-	} else if (rl_credit_used(qp->credit) && retry->drained != rl_credit_returned(qp->credit)) {
-		/* Our own qdisc is still sending the packets, so the peer is not late. */
+	} else if (is_still_sending(qp)) {
 		retry->waiting_since = 0;
 	} else if (now < ack_timeout_at(qp)) {
 		start_probe(qp, now);

@@ -194,6 +194,35 @@ static void polls_and_then_spins(void)
 	}
 }
 
+/* Nothing sends these again, so the device must not drop any when all their deadlines pass. */
+static void many_queues_fall_due(void)
+{
+	enum { QPS = 64, DEPTH = 60 };
+	struct endpoint from[QPS], to[QPS];
+
+	ep_open_pair(a, b, &(struct ep_opts){ IBV_QPT_UC });
+	for (int i = 0; i < QPS; i++) {
+		ep_open_sibling(&from[i], a);
+		ep_open_sibling(&to[i], b);
+		ep_connect(&from[i], &to[i]);
+	}
+	a->buf[0] = 1;
+	for (int i = 0; i < QPS; i++) {
+		struct ibv_send_wr wrs[DEPTH];
+		struct ibv_sge sge;
+
+		for (int j = 0; j < DEPTH; j++) {
+			build_send(&from[i], &(struct work){ IBV_WR_RDMA_WRITE, .len = 1,
+				   .remote_offset = i * DEPTH + j, .unsignalled = true },
+				   &wrs[j], &sge);
+			wrs[j].next = j + 1 < DEPTH ? &wrs[j + 1] : NULL;
+		}
+		check(!post_send_wr(&from[i], wrs));
+	}
+	for (int i = 0; i < QPS * DEPTH; i++)
+		wait_until(b->buf[i]);
+}
+
 static void stops_after_short_poll(void)
 {
 	struct ibv_wc wc[16];
@@ -320,6 +349,7 @@ static const struct scene {
 	SCENE(source_is_protected),
 	SCENE(source_has_a_key),
 	SCENE(polls_and_then_spins),
+	SCENE(many_queues_fall_due),
 	SCENE(stops_after_short_poll),
 	SCENE(flushes_into_one_byte),
 	SCENE(notifies_through_one_word),

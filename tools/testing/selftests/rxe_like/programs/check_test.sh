@@ -120,6 +120,14 @@ undisturbed()
 	expect_eq "$(tally)" ''
 }
 
+# Each packet then takes a place in the CPU's backlog.
+deadlines_lose_nothing()
+{
+	defer rxe-like set rl0 batch on
+	rxe-like set rl0 batch off
+	undisturbed many_queues_fall_due
+}
+
 dummies_are_a_note()
 {
 	checked 0 -- "$AWKWARD" flushes_into_one_byte
@@ -313,4 +321,4 @@ run_cases "played "{public_bugs,misuses}" "{wrong,right}" 1" \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
 	"undisturbed "{source_is_protected,source_has_a_key,polls_and_then_spins} \
 	"undisturbed stops_after_short_poll --seed 1" dummies_are_a_note needs_no_tmpdir \
-	after_removal reaches_another_ipc_namespace
+	deadlines_lose_nothing after_removal reaches_another_ipc_namespace
