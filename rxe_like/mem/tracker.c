@@ -48,7 +48,8 @@ static bool stays_readable(unsigned long start, unsigned long end)
 {
 	struct vm_area_struct *vma;
 
-	mmap_read_lock(current->mm);
+	if (mmap_read_lock_killable(current->mm))
+		return false;
 	for (; start < end; start = vma->vm_end) {
 		vma = find_vma(current->mm, start);
 		if (!vma || vma->vm_start > start || !(vma->vm_flags & VM_READ) || vma_pkey(vma))
@@ -73,15 +74,14 @@ static void tracker_destroy(struct rl_tracker *tracker)
  * A program that asks too late only misleads its own checker.
  *
  * Context: the program's task. May sleep.
- * Return: false unless the region is pinned memory that the caller can read, or on failure.
+ * Return: false on failure, or unless this is untracked, pinned memory that the caller can read.
  */
 bool rl_mr_track(struct rl_mr *mr)
 {
 	struct rl_dev *dev = to_rl_dev(mr->ibmr.device);
 	struct rl_tracker *tracker;
 
-	if (!mr->umem || !rl_mr_is_callers(mr) ||
-	    !stays_readable(mr->umem->address, mr->umem->address + mr->umem->length))
+	if (!mr->umem || !rl_mr_is_callers(mr) || READ_ONCE(mr->tracker))
 		return false;
 	tracker = kzalloc(sizeof(*tracker), GFP_KERNEL_ACCOUNT);
 	if (!tracker)
@@ -94,9 +94,12 @@ bool rl_mr_track(struct rl_mr *mr)
 	}
 	/* The notifier is linked only once any invalidation that is under way has ended. */
 	mmu_interval_read_begin(&tracker->notifier);
-	if (cmpxchg(&mr->tracker, NULL, tracker))
-		tracker_destroy(tracker);
-	return true;
+	/* From here on it is told of any change, so this cannot miss an mprotect(). */
+	if (stays_readable(mr->umem->address, mr->umem->address + mr->umem->length) &&
+	    !cmpxchg(&mr->tracker, NULL, tracker))
+		return true;
+	tracker_destroy(tracker);
+	return false;
 }
 
 /* Nothing uses the region any more. This may sleep. */
