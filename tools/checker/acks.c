@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Counts the events that the program gets, and foresees the hangs of destroying. */
 #include "acks.h"
+#include "edge.h"
 
 #define OTHER_ACKNOWLEDGER_MS 5000
 
@@ -16,10 +17,10 @@ static void got_async_event(struct ibv_context *ibctx, struct ibv_async_event *e
 {
 	struct object *object;
 
-	if (event->event_type >= 32 || !(OBJECT_EVENTS & 1U << event->event_type))
-		return;
 	check_lock();
-	object = object_find(event->element.qp);
+	edge_on_event(ibctx->async_fd, EDGE_ASYNC);
+	object = event->event_type < 32 && OBJECT_EVENTS & 1U << event->event_type ?
+		 object_find(event->element.qp) : NULL;
 	if (object)
 		object->async_events++;
 	check_unlock();

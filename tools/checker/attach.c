@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 
 #include "acks.h"
+#include "channel.h"
 #include "checker.h"
 #include "cm.h"
+#include "cm_call.h"
 #include "completion.h"
 #include "crash.h"
 #include "heap.h"
@@ -107,12 +109,13 @@ static void start(void)
 		.wake = wakeup_on_wake,
 		.before_fork = before_fork,
 		.after_fork = after_fork,
+		.channel_created = channel_created,
+		.channel_destroyed = channel_destroyed,
 		.cm_sleep = on_cm_sleep,
 		.cm_event = cm_on_event,
 		.cm_ack = cm_on_ack,
-		.cm_before_drain = cm_before_drain,
-		.cm_after_drain = cm_after_drain,
-		.cm_message = cm_on_message,
+		.cm_begin = cm_call_begin,
+		.cm_end = cm_call_end,
 	};
 
 	if (!secure_getenv(CHECK_VARIABLE))

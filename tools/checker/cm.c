@@ -7,9 +7,9 @@
 
 #include "acks.h"
 #include "cm.h"
+#include "edge.h"
 
 #define MAX_EVENTS	256
-#define FREED_BYTE	0xdb
 
 struct page {
 	struct rdma_cm_event event;
@@ -57,7 +57,7 @@ static struct record *take_record(void)
 }
 
 /* Returns what the program is to get. Both kinds of parameters start with the private data. */
-struct rdma_cm_event *cm_on_event(struct rdma_cm_event *event)
+struct rdma_cm_event *cm_on_event(struct rdma_cm_event *event, int fd)
 {
 	const struct rdma_conn_param *param = &event->param.conn;
 	struct site *site = site_here();
@@ -65,6 +65,7 @@ struct rdma_cm_event *cm_on_event(struct rdma_cm_event *event)
 	struct page *page;
 
 	check_lock();
+	edge_on_event(fd, EDGE_CM);
 	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
 		object_create(OBJECT_CM_ID, sizeof(struct object), event->id, NULL, site);
 	record = take_record();
@@ -130,33 +131,15 @@ static struct place *check_kept(const struct record *record, const struct site *
 }
 
 /* The call will wait until the id's events are acknowledged. It does that for id->event itself. */
-void *cm_before_drain(struct rdma_cm_id *id, bool destroys)
+struct place *cm_before_drain(const struct rdma_cm_id *id, const struct site *site)
 {
-	struct site *site = site_here();
 	struct place *hang = NULL;
-	struct object *object;
 
-	check_lock();
-	object = destroys ? object_find(id) : NULL;
-	if (object) {
-		object_count_destruction(object);
-		object_drop(object);
-	}
 	for (struct record *record = records; !hang && record < (&records)[1]; record++)
 		if (record->original && record->owner == id && record->pid == runtime.pid &&
 		    id->event != &page_of(record)->event)
 			hang = check_kept(record, site);
-	check_unlock();
 	return hang;
-}
-
-void cm_after_drain(void *suspicion)
-{
-	struct place *hang = suspicion;
-
-	check_lock();
-	withdraw(&hang);
-	check_unlock();
 }
 
 void cm_note_leaks(void)
@@ -165,30 +148,4 @@ void cm_note_leaks(void)
 		if (record->original && record->pid == runtime.pid)
 			report(NOTE(UNACKED_EVENT, NULL, { "got", record->got }),
 			       "An rdma_cm event was never acknowledged, so its id could not have been destroyed.");
-}
-
-/* The kernel refuses too much private data with EINVAL, and says nothing of the cause. */
-void cm_on_message(const struct cm_call *call, int err)
-{
-	/* What the InfiniBand CM's messages hold, less rdma_cm's header in a request. */
-	static const struct {
-		const char *verb;
-		uint8_t connected, datagram;
-	} limits[] = {
-		[CM_CONNECT]	= { "rdma_connect", 56, 180 },
-		[CM_ACCEPT]	= { "rdma_accept", 196, 136 },
-		[CM_REJECT]	= { "rdma_reject", 148, 136 },
-	};
-	size_t limit = call->is_datagram ? limits[call->message].datagram :
-					   limits[call->message].connected;
-	struct site *site = site_here();
-
-	check_lock();
-	if (call->message == CM_REJECT)
-		connection_ended();
-	if (err == EINVAL && call->private_data > limit)
-		report(FINDING(PRIVATE_DATA, NULL, { "called", site }),
-		       "%s() failed: it was given %zu bytes of private data, and can send %zu.",
-		       limits[call->message].verb, call->private_data, limit);
-	check_unlock();
 }

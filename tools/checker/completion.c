@@ -10,11 +10,11 @@
 #include "sanitizer.h"
 #include "spin.h"
 #include "stall.h"
+#include "vain.h"
 #include "wakeup.h"
 
 #define GRH_SIZE	sizeof(struct ibv_grh)
 #define UNDEFINED_BYTE	0x5a
-#define VAIN_POLLS	1000
 
 void request_finish(struct request *request)
 {
@@ -28,6 +28,16 @@ void queue_finish_all(struct queue *queue)
 {
 	while (queue && !TAILQ_EMPTY(&queue->requests))
 		request_finish(TAILQ_FIRST(&queue->requests));
+}
+
+/* The queue's QP has been destroyed or reset at @site, which has removed its completions. */
+void queue_note_purge(const struct queue *queue, struct site *site)
+{
+	const struct request *request;
+
+	TAILQ_FOREACH(request, &queue->requests, in_queue)
+		if (request->context.serial && is_signalled(request))
+			store_relaxed(&queue->cq->purged, site);
 }
 
 /* Signalled sends complete whatever the peer does. Receives need messages, or a flush. */
@@ -316,18 +326,16 @@ static int take_completions(struct cq_state *state, int max, struct ibv_wc *wc)
 	return polled;
 }
 
-/* The CQ is empty. Programs poll for errors too, so waiting for nothing is only a note. */
-static void note_vain_poll(struct cq_state *state)
+static void note_purge(struct cq_state *state)
 {
-	struct site *site;
+	struct site *site = site_here();
 
-	if (!load_relaxed(&state->unsignalled) || cq_may_complete(state) ||
-	    __atomic_add_fetch(&state->vain_polls, 1, __ATOMIC_RELAXED) != VAIN_POLLS)
-		return;
-	site = site_here();
 	check_lock();
-	report(NOTE(NEVER_DRAINED, NULL, { "polled", site }, { "posted", state->unsignalled }),
-	       "The program keeps polling a CQ that has only unsignalled requests, so nothing can come.");
+	if (state->purged)
+		report(NOTE(LATE_COMPLETION, NULL, { "stopped", state->purged },
+			    { "polled", site }),
+		       "A QP was destroyed or reset with unpolled requests, and its CQ is still in use.");
+	state->purged = NULL;
 	check_unlock();
 }
 
@@ -342,6 +350,8 @@ static int poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 	polled = -injected_error(ibcq->context, RXE_LIKE_VERB_POLL_CQ, ibcq->handle);
 	if (polled)
 		return polled;
+	if (unlikely(load_relaxed(&state->purged)))
+		note_purge(state);
 	heap_before_poll();
 	wakeup_on_poll(state);
 	polled = take_completions(state, max, wc);
@@ -354,8 +364,7 @@ static int poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 		polled = take_completions(state, max, wc);
 	if (polled > 0)
 		heap_after_poll();
-	else
-		note_vain_poll(state);
+	vain_on_poll(state, polled);
 	/* No peer can answer a request that is held, so giving way would be in vain. */
 	if (holding != STILL_HOLDS)
 		spin_after_poll(polled);

@@ -45,20 +45,27 @@ static struct queue *queue_of(struct object *object, bool sends)
 	return object->type == OBJECT_QP && queue->wq ? queue : NULL;
 }
 
-static void report_crash(int number, const struct site *site)
+static bool is_through_null(const siginfo_t *info)
+{
+	return info->si_signo == SIGSEGV && info->si_code == SEGV_MAPERR &&
+	       (uintptr_t)info->si_addr < (uintptr_t)getpagesize();
+}
+
+static void report_crash(const siginfo_t *info, const struct site *site)
 {
 	unsigned int room = MAX_IN_FLIGHT, sends = 0, receives = 0;
 	const struct fatal_signal *fatal = fatal_signals;
 
-	while (fatal->number != number && fatal + 1 < (&fatal_signals)[1])
+	while (fatal->number != info->si_signo && fatal + 1 < (&fatal_signals)[1])
 		fatal++;
 	for_each_object(object)
 		sends += log_in_flight(queue_of(object, true), &room);
 	for_each_object(object)
 		receives += log_in_flight(queue_of(object, false), &room);
 	report(NOTE(CRASH, NULL, { "crashed", site }),
-	       "The program got %s, with %u send requests and %u receives unfinished.", fatal->name,
-	       sends, receives);
+	       "The program got %s%s, with %u send requests and %u receives unfinished.",
+	       fatal->name, is_through_null(info) ? " through a NULL pointer" : "", sends,
+	       receives);
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context)
@@ -74,7 +81,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
 	goes_on = is_fault && cm_blame_fault(info->si_addr, site);
 	if (!goes_on) {
 		heap_check_contexts();
-		report_crash(number, site);
+		report_crash(info, site);
 	}
 	check_unlock();
 	if (goes_on)

@@ -180,7 +180,7 @@ void hazards_of_landing(struct request *receive)
 
 		other = range_next(messages, start_of(buffer), length_of(buffer), NULL);
 		if (other)
-			receive->overlaps = owner_of(other)->site;
+			owner_of(other)->overlaps = receive->site;
 	}
 	add_destinations(&messages, receive);
 }

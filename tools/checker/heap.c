@@ -13,7 +13,6 @@
 #define QUARANTINE_SIZE	256
 #define MAX_KEPT_BLOCK	(64 << 10)
 /* As a pointer, a word of these bytes is never valid. */
-#define FREED_BYTE	0xdb
 
 static const char *const verbs[] = {
 	[BY_FREE] = "freed", [BY_REALLOC] = "reallocated", [BY_MUNMAP] = "unmapped",

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * librxe_like_check.so: lets the checker see a program give memory back, sleep, fork and use
- * librdmacm. Every child of "rxe-like check" has it preloaded, so it depends on nothing but the C
- * library, and only passes calls on until a device is opened.
+ * librxe_like_check.so: lets the checker see a program give memory back, sleep and fork. Every
+ * child of "rxe-like check" has it preloaded, so it depends on nothing but the C library, and only
+ * passes calls on until a device is opened.
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -22,19 +22,12 @@
 #endif
 
 #define shared	rxe_like_check_interceptors
-#define HOOKS	__atomic_load_n(&shared.hooks, __ATOMIC_ACQUIRE)
 
 /* The function that ours hides. */
 #define NEXT(name) ({						\
 	static typeof(name) *next_;				\
 								\
 	next_ = next_ ?: dlsym(RTLD_NEXT, #name);		\
-})
-
-#define NEXT_IN_RDMACM(name) ({							\
-	static typeof(name) *next_;						\
-										\
-	next_ = next_ ?: find_in_rdmacm(#name, __builtin_return_address(0));	\
 })
 
 /* Makes @call, which sleeps as the members of a struct sleep that follow say. */
@@ -49,6 +42,7 @@
 })
 
 struct interceptors shared;
+__thread void *spared_block;
 
 void free(void *block)
 {
@@ -60,7 +54,9 @@ void free(void *block)
 			return;
 		shared.real_free = dlsym(RTLD_NEXT, "free");
 	}
-	if (!block || !HOOKS || !HOOKS->give_back(block, malloc_usable_size(block), BY_FREE))
+	if (block == spared_block)
+		spared_block = NULL;
+	else if (!block || !HOOKS || !HOOKS->give_back(block, malloc_usable_size(block), BY_FREE))
 		shared.real_free(block);
 }
 
@@ -205,85 +201,4 @@ int epoll_pwait2(int fd, struct epoll_event *events, int max, const struct times
 		return syscall(-1);
 	return SLEEP(NEXT(epoll_pwait2)(fd, events, max, timeout, mask), IN_EPOLL,
 		     timespec_ms(timeout), .fd = fd);
-}
-
-/* RTLD_NEXT does not reach a library that a plug-in has brought along, perhaps under any name. */
-static void *find_in_rdmacm(const char *name, void *caller)
-{
-	void *function = dlsym(RTLD_NEXT, name), *library;
-	Dl_info info;
-
-	if (function)
-		return function;
-	library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	function = library ? dlsym(library, name) : NULL;
-	if (function && function != dlsym(RTLD_DEFAULT, name))
-		return function;
-	return dlsym(dlopen("librdmacm.so.1", RTLD_LAZY), name);
-}
-
-/* The first event is what makes librdmacm open the device. */
-int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event **event)
-{
-	int err;
-
-	if (HOOKS)
-		HOOKS->cm_sleep();
-	err = NEXT_IN_RDMACM(rdma_get_cm_event)(channel, event);
-	if (!err && HOOKS)
-		*event = HOOKS->cm_event(*event);
-	return err;
-}
-
-/* librdmacm refuses a NULL event. */
-int rdma_ack_cm_event(struct rdma_cm_event *event)
-{
-	return NEXT_IN_RDMACM(rdma_ack_cm_event)(HOOKS ? HOOKS->cm_ack(event) : event);
-}
-
-/* Makes @call, which waits for the events of @id. */
-#define DRAIN(id, destroys, call) ({						\
-	void *suspicion_ = HOOKS ? HOOKS->cm_before_drain(id, destroys) : NULL;	\
-	int result_ = (call);							\
-										\
-	if (suspicion_)								\
-		HOOKS->cm_after_drain(suspicion_);				\
-	result_;								\
-})
-
-int rdma_destroy_id(struct rdma_cm_id *id)
-{
-	return DRAIN(id, true, NEXT_IN_RDMACM(rdma_destroy_id)(id));
-}
-
-int rdma_migrate_id(struct rdma_cm_id *id, struct rdma_event_channel *channel)
-{
-	return DRAIN(id, false, NEXT_IN_RDMACM(rdma_migrate_id)(id, channel));
-}
-
-/* Makes @call, which sends @message. Another thread may destroy @id as soon as that is out. */
-#define SEND(message, id, length, call) ({					\
-	struct cm_call call_ = { message, (id)->qp_type == IBV_QPT_UD, length };	\
-	int result_ = (call);							\
-										\
-	if (HOOKS)								\
-		HOOKS->cm_message(&call_, result_ ? errno : 0);			\
-	result_;								\
-})
-
-int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *param)
-{
-	return SEND(CM_CONNECT, id, param ? param->private_data_len : 0,
-		    NEXT_IN_RDMACM(rdma_connect)(id, param));
-}
-
-int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
-{
-	return SEND(CM_ACCEPT, id, param ? param->private_data_len : 0,
-		    NEXT_IN_RDMACM(rdma_accept)(id, param));
-}
-
-int rdma_reject(struct rdma_cm_id *id, const void *private_data, uint8_t length)
-{
-	return SEND(CM_REJECT, id, length, NEXT_IN_RDMACM(rdma_reject)(id, private_data, length));
 }

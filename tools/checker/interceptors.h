@@ -25,10 +25,26 @@ struct sleep {
 	const fd_set *reads;
 };
 
+enum cm_purpose {
+	CM_CONNECT,
+	CM_ACCEPT,
+	CM_REJECT,
+	CM_LISTEN,
+	CM_MIGRATE,
+	CM_DESTROY,
+	CM_DESTROY_QP,
+	CM_OTHER,
+};
+
 struct cm_call {
-	enum { CM_CONNECT, CM_ACCEPT, CM_REJECT } message;
-	bool is_datagram;
+	const char *function;
+	struct rdma_cm_id *id;		/* another thread may destroy it once a message is out */
+	enum cm_purpose purpose;
 	size_t private_data;
+	bool is_spared;			/* the destroyed id's memory is the checker's to free */
+	/* The checker's own: */
+	bool is_datagram;
+	struct place *hang;
 };
 
 struct checker_hooks {
@@ -40,12 +56,15 @@ struct checker_hooks {
 	void (*before_fork)(void);
 	void (*after_fork)(bool is_child);
 
+	void (*channel_created)(struct ibv_comp_channel *channel);
+	void (*channel_destroyed)(void *channel, int err);
+
 	void (*cm_sleep)(void);
-	struct rdma_cm_event *(*cm_event)(struct rdma_cm_event *event);
+	struct rdma_cm_event *(*cm_event)(struct rdma_cm_event *event, int fd);
 	struct rdma_cm_event *(*cm_ack)(struct rdma_cm_event *event);
-	void *(*cm_before_drain)(struct rdma_cm_id *id, bool destroys);
-	void (*cm_after_drain)(void *suspicion);
-	void (*cm_message)(const struct cm_call *call, int err);
+	/* Returns false, with errno set, if the call must not be made. */
+	bool (*cm_begin)(struct cm_call *call);
+	void (*cm_end)(struct cm_call *call, int err);
 };
 
 struct interceptors {
@@ -64,6 +83,11 @@ int epoll_pwait2(int fd, struct epoll_event *events, int max, const struct times
 		 const sigset_t *mask);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
 
+/* These are for the preloaded library's own files. */
 extern struct interceptors rxe_like_check_interceptors;
+/* This thread's free() of it only clears this. */
+extern __thread void *spared_block __attribute__((visibility("hidden"), tls_model("initial-exec")));
+
+#define HOOKS __atomic_load_n(&rxe_like_check_interceptors.hooks, __ATOMIC_ACQUIRE)
 
 #endif

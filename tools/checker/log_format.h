@@ -18,7 +18,7 @@
 #include "rxe_like_check.h"
 
 #define CHECK_VARIABLE	"RXE_LIKE_CHECK"	/* the segment and the command, as ID:PID */
-#define CHECK_MAGIC	0x726c636b0002ULL	/* ends with a version */
+#define CHECK_MAGIC	0x726c636b0003ULL	/* ends with a version */
 #define CHECK_STATUS	66
 
 #define CHECK_MAX_LKEYS		(1 << 20)
@@ -38,7 +38,10 @@ enum check_kind {
 /* What a connected QP tells the checker at its other end. */
 struct check_peer {
 	__aligned_u64 key;		/* of its GID and number, or 0 */
+	__aligned_u64 peer_key;
+	__u32 thread;			/* that connected it */
 	__u32 receives;			/* posted since its last reset */
+	__u8 has_posted;		/* a send request */
 	__u8 has_srq;			/* receives says nothing then */
 	__u8 retries_for_ever;		/* after an RNR NAK */
 	__u8 has_sent;			/* a request that found no receive */
@@ -55,6 +58,8 @@ struct check_log {
 
 	__aligned_u64 magic;
 	__aligned_u64 seed;
+	__aligned_u64 stalled_at;	/* when a stalled thread last went to sleep */
+	__u32 late_listener;		/* see listener.c */
 	__u32 seeded;
 	__u32 tracing;
 	__u32 contexts;			/* that have been opened */

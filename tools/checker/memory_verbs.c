@@ -7,13 +7,14 @@
 #include "pointers.h"
 
 /* For an object with nothing of its own to follow. @handle may be NULL. */
-static void *follow(enum object_type type, void *handle, struct ibv_context *ibctx, void *user_of)
+static void *follow(const char *verb, enum object_type type, void *handle,
+		    struct ibv_context *ibctx, void *user_of)
 {
 	struct object *object;
 	struct site *site;
 
 	if (!handle)
-		return NULL;
+		return note_failure(verb, errno);
 	site = site_here();
 	check_lock();
 	object = object_create(type, sizeof(*object), handle, ibctx, site);
@@ -64,13 +65,14 @@ static int end_destroy(const struct destruction *destruction, int err)
 
 static struct ibv_pd *alloc_pd(struct ibv_context *ibctx)
 {
-	return follow(OBJECT_PD, runtime.real.alloc_pd(ibctx), ibctx, NULL);
+	return follow("ibv_alloc_pd", OBJECT_PD, runtime.real.alloc_pd(ibctx), ibctx, NULL);
 }
 
 static struct ibv_pd *alloc_parent(struct ibv_context *ibctx,
 				   struct ibv_parent_domain_init_attr *attr)
 {
-	return follow(OBJECT_PD, runtime.real.alloc_parent_domain(ibctx, attr), ibctx, attr->pd);
+	return follow("ibv_alloc_parent_domain", OBJECT_PD,
+		      runtime.real.alloc_parent_domain(ibctx, attr), ibctx, attr->pd);
 }
 
 static int dealloc_pd(struct ibv_pd *pd)
@@ -131,7 +133,7 @@ static struct ibv_mr *follow_region(struct ibv_mr *mr, struct ibv_pd *pd, struct
 	struct site *site;
 
 	if (!mr)
-		return NULL;
+		return note_failure("ibv_reg_mr", errno);
 	site = site_here();
 	if (extent.access & IBV_ACCESS_ZERO_BASED)
 		extent.iova = 0;
@@ -293,7 +295,7 @@ static int advise(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t 
 
 static struct ibv_mw *alloc_window(struct ibv_pd *pd, enum ibv_mw_type type)
 {
-	return follow(OBJECT_WINDOW, runtime.real.alloc_mw(pd, type), pd->context, pd);
+	return follow("ibv_alloc_mw", OBJECT_WINDOW, runtime.real.alloc_mw(pd, type), pd->context, pd);
 }
 
 static int dealloc_window(struct ibv_mw *mw)
@@ -311,7 +313,8 @@ static int dealloc_window(struct ibv_mw *mw)
 static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
 	return is_destroyed(pd, "ibv_create_ah") ? NULL :
-	       follow(OBJECT_AH, runtime.real.create_ah(pd, attr), pd->context, pd);
+	       follow("ibv_create_ah", OBJECT_AH, runtime.real.create_ah(pd, attr), pd->context,
+		      pd);
 }
 
 static int destroy_ah(struct ibv_ah *ah)

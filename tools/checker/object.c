@@ -12,7 +12,7 @@ struct objects live_objects = TAILQ_HEAD_INITIALIZER(live_objects);
 static const char *const names[] = {
 	[OBJECT_PD] = "PD", [OBJECT_CQ] = "CQ", [OBJECT_QP] = "QP", [OBJECT_SRQ] = "SRQ",
 	[OBJECT_REGION] = "region", [OBJECT_WINDOW] = "window", [OBJECT_AH] = "AH",
-	[OBJECT_CM_ID] = "rdma_cm_id",
+	[OBJECT_CHANNEL] = "completion channel", [OBJECT_CM_ID] = "rdma_cm_id",
 };
 
 static struct range *handles;
@@ -140,6 +140,18 @@ bool is_destroyed(const void *handle, const char *verb)
 	check_unlock();
 	errno = EINVAL;
 	return true;
+}
+
+void *note_failure(const char *function, int err)
+{
+	const char *text = strerror(err);
+	struct site *site = site_here();
+
+	check_lock();
+	report(NOTE(FAILED_REQUEST, NULL, { "called", site }), "%s() failed: %s.", function, text);
+	check_unlock();
+	errno = err;
+	return NULL;
 }
 
 static const struct object *holder_of(const struct object *held)

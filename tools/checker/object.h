@@ -9,7 +9,8 @@
 #include "finding.h"
 #include "ranges.h"
 
-#define OBJECT_MAX_USES 4
+#define OBJECT_MAX_USES	4
+#define FREED_BYTE	0xdb
 
 /* An AH in quarantine has this in its number, so that a slot shows it. */
 #define DESTROYED_AH (1U << 31)
@@ -22,7 +23,8 @@ enum object_type {
 	OBJECT_REGION,
 	OBJECT_WINDOW,
 	OBJECT_AH,
-	OBJECT_CM_ID,	/* only those of connection requests, and only for leaks */
+	OBJECT_CHANNEL,
+	OBJECT_CM_ID,	/* those of connection requests, and those in quarantine */
 };
 
 /* The start of the checker's record of an object. */
@@ -70,6 +72,8 @@ void connection_ended(void);
 
 /* Not under it. Returns whether @handle, which may be NULL, is destroyed, and reports that. */
 bool is_destroyed(const void *handle, const char *verb);
+/* Nor under it. Notes that a call has failed, and leaves @err in errno. Returns NULL. */
+void *note_failure(const char *function, int err);
 
 static inline bool is_inherited(const struct object *object)
 {

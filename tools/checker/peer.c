@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Finds sends that come before their receives. */
+/* Finds sends that come before their receives, or before their peer is ready. */
 #include "peer.h"
 #include "stall.h"
 
@@ -39,7 +39,9 @@ void peer_publish(const struct qp_state *state)
 
 	if (!state->key)
 		return;
-	*self = (struct check_peer){ .receives = state->receives_posted };
+	*self = (struct check_peer){
+		.peer_key = state->peer_key, .thread = gettid(), .receives = state->receives_posted,
+	};
 	self->has_srq = state->receives != &state->rq;
 	self->retries_for_ever = state->retries_for_ever;
 	store_release(&self->key, state->key);
@@ -55,6 +57,7 @@ void peer_reset(struct qp_state *state)
 	state->peer_key = 0;
 	state->receives_posted = 0;
 	state->messages_sent = 0;
+	state->has_posted = false;
 	state->retries_for_ever = false;
 }
 
@@ -65,6 +68,33 @@ void peer_count_receive(struct qp_state *state)
 	state->receives_posted++;
 	if (self)
 		__atomic_fetch_add(&self->receives, 1, __ATOMIC_RELEASE);
+}
+
+void peer_tell_posted(struct qp_state *state)
+{
+	struct check_peer *self = first_time(&state->has_posted) ? peer_self(state) : NULL;
+
+	if (self)
+		store_relaxed(&self->has_posted, true);
+}
+
+static bool has_posted(const void *other)
+{
+	return load_relaxed(&((const struct check_peer *)other)->has_posted);
+}
+
+/* The QP with @key is about to reach RTR. Lets a peer that is there already post first. */
+void peer_before_ready(uint64_t key, uint64_t other_key, struct site *site)
+{
+	const struct check_peer *other = find(other_key);
+
+	if (!other || other->peer_key != key)
+		return;
+	if (other->thread != (uint32_t)gettid() && may_stall(site))
+		stall(site, has_posted, other);
+	if (has_posted(other))
+		report(NOTE(PEER_NOT_READY, NULL, { "connected", site }),
+		       "The peer had posted a request before this QP reached RTR.");
 }
 
 /* Counts a request that takes a receive. If it can fail for want of one, it must not be held. */

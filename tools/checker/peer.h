@@ -18,6 +18,8 @@ struct check_peer *peer_self(const struct qp_state *state);
 struct check_peer *peer_other(const struct qp_state *state);
 
 void peer_count_receive(struct qp_state *state);
+void peer_tell_posted(struct qp_state *state);
+void peer_before_ready(uint64_t key, uint64_t other_key, struct site *site);
 bool peer_lacks_receive(struct request *request);
 void peer_tell_started(const struct queue *queue);
 void peer_await_send(struct qp_state *state, struct site *site);

@@ -43,7 +43,7 @@ struct qp_state {
 	/* peer.c */
 	uint64_t key, peer_key;
 	uint32_t receives_posted, messages_sent;
-	bool retries_for_ever;
+	bool retries_for_ever, has_posted;
 };
 
 struct srq_state {
@@ -60,6 +60,7 @@ struct cq_state {
 	bool has_srq;
 	struct site *unsignalled;	/* posted the last send, if it is unsignalled */
 	uint32_t vain_polls;		/* since then */
+	struct site *purged;		/* last dropped requests that were to complete here */
 
 	/* wakeup.c */
 	uint32_t events;		/* that the program has got */

@@ -117,7 +117,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibctx, struct ibv_qp_init
 		return NULL;
 	ibqp = runtime.real.create_qp_ex(ibctx, attr);
 	if (!ibqp)
-		return NULL;
+		return note_failure(verb, errno);
 	real_cap = attr->cap;
 	qp_grant_only(to_qp(ibqp), &asked, &attr->cap);
 	site = site_here();
@@ -144,11 +144,13 @@ static int data_in_order(struct ibv_qp *ibqp, enum ibv_wr_opcode opcode, uint32_
 }
 
 /* Resetting or destroying a QP has removed its completions, and so some of its SRQ's receives. */
-static void drop_requests(struct qp_state *state)
+static void drop_requests(struct qp_state *state, struct site *site)
 {
 	struct queue *shared = state->receives == &state->rq ? NULL : state->receives;
 	struct request *request, *next;
 
+	queue_note_purge(&state->sq, site);
+	queue_note_purge(&state->rq, site);
 	queues_finish(&state->object);
 	peer_reset(state);
 	connection_ended();
@@ -193,20 +195,25 @@ static int modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 		return EINVAL;
 	if (!sends)
 		return runtime.real.modify_qp(ibqp, attr, mask);
+	has_gid = mask & IBV_QP_AV &&
+		  !ibv_query_gid(ibqp->context, PORT, attr->ah_attr.grh.sgid_index, &gid);
 	check_lock();
+	if (next == IBV_QPS_RTR && has_gid)
+		peer_before_ready(peer_key(&gid, ibqp->qp_num),
+				  peer_key(&attr->ah_attr.grh.dgid, attr->dest_qp_num), site);
 	if (next == IBV_QPS_RESET || next == IBV_QPS_ERR)
 		queues_stop(sends->object, site);
 	else
 		release_queue(sends);
 	check_unlock();
 	err = runtime.real.modify_qp(ibqp, attr, mask);
-	if (err)
+	if (err) {
+		note_failure("ibv_modify_qp", err);
 		return err;
-	has_gid = mask & IBV_QP_AV &&
-		  !ibv_query_gid(ibqp->context, PORT, attr->ah_attr.grh.sgid_index, &gid);
+	}
 	check_lock();
 	if (next == IBV_QPS_RESET)
-		drop_requests(sends->qp);
+		drop_requests(sends->qp, site);
 	else if (next == IBV_QPS_ERR)
 		connection_ended();
 	else
@@ -247,7 +254,7 @@ static int destroy_qp(struct ibv_qp *ibqp)
 	check_lock();
 	withdraw(&hang);
 	if (!err)
-		drop_requests((struct qp_state *)object);
+		drop_requests((struct qp_state *)object, site);
 	object_end_destroy(object, site, err);
 	check_unlock();
 	return err;
@@ -282,7 +289,7 @@ static struct ibv_srq *follow_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr ask
 	struct srq *srq;
 
 	if (!ibsrq)
-		return NULL;
+		return note_failure("ibv_create_srq", errno);
 	srq = to_srq(ibsrq);
 	wq_grant_only(&srq->rq, asked.max_wr, asked.max_sge);
 	put_limits(srq, granted);
@@ -364,7 +371,7 @@ static struct ibv_cq *follow_cq(struct ibv_cq *ibcq, int asked, struct ibv_comp_
 	struct site *site;
 
 	if (!ibcq)
-		return NULL;
+		return note_failure("ibv_create_cq", errno);
 	site = site_here();
 	ibcq->cqe = MIN(ibcq->cqe, MAX(asked, 1));
 	check_lock();
@@ -372,6 +379,7 @@ static struct ibv_cq *follow_cq(struct ibv_cq *ibcq, int asked, struct ibv_comp_
 	state->cq = to_cq(ibcq);
 	state->cq->check = state;
 	state->may_overrun = may_overrun;
+	object_use(&state->object, 0, channel);
 	if (channel)
 		wakeup_note_fd(channel->fd);
 	wakeup_note_fd(ibcq->context->async_fd);

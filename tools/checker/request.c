@@ -106,8 +106,12 @@ void request_add_sges(struct request *request, struct rxe_dma_info *dma)
 
 	for (sge = dma->sge; sge < end; sge++)
 		request->work.length += MIN(sge->length, UINT32_MAX - request->work.length);
-	for (sge = dma->sge; sge < end; sge++)
+	for (sge = dma->sge; sge < end; sge++) {
+		if (unlikely(!sge->length) && request->direction == FROM_MEMORY)
+			report(NOTE(EMPTY_SGE, work_of(request), { "posted", request->site }),
+			       "The request has an SGE of length 0.");
 		sge->lkey = request_add_sge(request, sge->addr, sge->length, sge->lkey);
+	}
 }
 
 static void count_completion(const struct request *request, int change)

@@ -174,6 +174,7 @@ static struct request *follow_built(struct qp *qp, struct site *site, bool *star
 
 	*starts = one_in(16);
 	hold_catch_up(qp->sq.check);
+	peer_tell_posted(qp->sq.check->qp);
 	for (uint32_t position = qp->sq.head; position != qp->built; position++) {
 		struct request *request = read_slot(qp, position, site);
 

@@ -27,6 +27,7 @@ bool stall(struct site *site, bool (*is_over)(const void *data), const void *dat
 
 	assert_locked();
 	while (!(over = is_over && is_over(data)) && now - start < limit) {
+		store_relaxed(&runtime.log->stalled_at, now);
 		check_unlock();
 		sleep_ns(is_over ? STEP_NS + (now - start) / 4 : limit);
 		check_lock();
@@ -36,4 +37,9 @@ bool stall(struct site *site, bool (*is_over)(const void *data), const void *dat
 	site->stall.not_before = now + (MAX(now - start, STEP_NS) << site->stall.count);
 	paid_until = MAX(paid_until, start) + SHARE * (now - start);
 	return over;
+}
+
+bool is_any_thread_behind(void)
+{
+	return now_ns() < load_relaxed(&runtime.log->stalled_at) + 2 * FIRST_STALL_NS;
 }

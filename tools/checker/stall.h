@@ -12,5 +12,7 @@ bool may_stall(const struct site *site);
  * under the checker's lock and none of the provider's, and drops that lock meanwhile.
  */
 bool stall(struct site *site, bool (*is_over)(const void *data), const void *data);
+/* Whether a thread of the command is stalled, or has just been. */
+bool is_any_thread_behind(void);
 
 #endif

@@ -3,21 +3,15 @@
  * Entries that are in a CQ when it is armed raise no event. A thread that then sleeps on the CQ's
  * channel is suspected, and the finding stands if nothing ends that sleep soon.
  */
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/epoll.h>
-#include <sys/syscall.h>
-
+#include "edge.h"
 #include "hold.h"
 #include "stall.h"
 #include "wakeup.h"
 
-/* A sleep that times out has to last this long. */
-#define MIN_SLEEP_MS	20
-#define HANG_MS		1000
 /* Another thread might be the one that polls. */
 #define OTHER_POLLER_MS	2000
 #define MAX_FDS		65536
+#define COALESCING_STALLS 4
 
 /* The descriptors that have delivered events. This keeps most calls of read() from the lock. */
 static uint8_t event_fds[MAX_FDS / NBBY];
@@ -82,6 +76,19 @@ static void widen_window(struct cq_state *state, struct site *site)
 		stall(site, has_entry, state);
 }
 
+static bool has_second_entry(const void *state)
+{
+	return has_entry_at(state, 1);
+}
+
+/* One event can stand for several completions. Lets a second join the one that has woken us. */
+static void coalesce(struct cq_state *state, struct site *site)
+{
+	if (state->events && has_entry(state) && !has_second_entry(state) &&
+	    state->sends + state->receives > 1 && may_stall(site))
+		stall(site, has_second_entry, state);
+}
+
 static int arm(struct ibv_cq *ibcq, int solicited_only)
 {
 	struct cq_state *state = to_cq(ibcq)->check;
@@ -94,11 +101,12 @@ static int arm(struct ibv_cq *ibcq, int solicited_only)
 	if (!ibcq->channel || has_raw_readers(ibcq->context))
 		return runtime.real.req_notify_cq(ibcq, solicited_only);
 	site = site_here();
-	if (!site->polls_after_arming && !solicited_only) {
-		check_lock();
+	check_lock();
+	if (!solicited_only && !site->polls_after_arming)
 		widen_window(state, site);
-		check_unlock();
-	}
+	if (!solicited_only && site->stall.count < COALESCING_STALLS)
+		coalesce(state, site);
+	check_unlock();
 	err = runtime.real.req_notify_cq(ibcq, solicited_only);
 	if (err)
 		return err;
@@ -123,6 +131,8 @@ static void got_event(struct ibv_cq *ibcq)
 
 	check_lock();
 	state->events++;
+	if (ibcq->channel->refcnt > 1)
+		edge_on_event(ibcq->channel->fd, EDGE_CQS);
 	if (state->is_unpolled)
 		state->armed->polls_after_arming = false;
 	state->is_unpolled = false;
@@ -149,39 +159,13 @@ static uint32_t backlog(const struct cq_state *state)
 	return MAX((int32_t)(state->backlog_end - ring_index(&state->cq->ring)), 0);
 }
 
-/* EPOLLONESHOT disables a member by clearing its events. */
-static bool epoll_wants(int epoll, int fd)
-{
-	static char text[4096];
-	char wanted[32], *row = NULL, *unread = text;
-	size_t kept = 0;
-	ssize_t size;
-	int file;
-
-	snprintf(text, sizeof(text), "/proc/thread-self/fdinfo/%d", epoll);
-	snprintf(wanted, sizeof(wanted), "tfd: %8d events: ", fd);
-	file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-	if (file < 0)
-		return false;
-	while (!row && (size = syscall(SYS_read, file, text + kept, sizeof(text) - 1 - kept)) > 0) {
-		text[kept + size] = '\0';
-		unread = strrchr(text, '\n') ?: text;
-		row = memmem(text, unread - text, wanted, strlen(wanted));
-		kept = strlen(unread);
-		if (!row)
-			memmove(text, unread, kept);
-	}
-	syscall(SYS_close, file);
-	return row && strtoul(row + strlen(wanted), NULL, 16) & EPOLLIN;
-}
-
 static bool sleeps_on(const struct sleep *sleep, int fd)
 {
 	switch (sleep->call) {
 	case IN_READ:
 		return sleep->fd == fd;
 	case IN_EPOLL:
-		return epoll_wants(sleep->fd, fd);
+		return epoll_events_of(sleep->fd, fd) & EPOLLIN;
 	case IN_SELECT:
 		return sleep->reads && (size_t)fd < sleep->count && fd < FD_SETSIZE &&
 		       FD_ISSET(fd, sleep->reads);
@@ -230,8 +214,8 @@ static void suspect_sleep(struct cq_state *state, struct site *site)
 /* With a @site, suspects the CQs that are at risk. Returns whether there are any. */
 static bool find_risks(const struct sleep *sleep, struct site *site)
 {
+	bool found = sleep->call == IN_EPOLL && edge_find_risks(sleep->fd, site);
 	struct cq_state *state, *next;
-	bool found = false;
 
 	for (state = LIST_FIRST(&suspects); state; state = next) {
 		next = LIST_NEXT(state, suspects);
@@ -248,14 +232,21 @@ static bool find_risks(const struct sleep *sleep, struct site *site)
 	return found;
 }
 
+/* Most sleeps are decided here, without the lock. */
+static bool is_harmless(const struct sleep *sleep)
+{
+	if (sleep->call == IN_READ && isclr(event_fds, (unsigned int)sleep->fd % MAX_FDS))
+		return true;
+	return !load_relaxed(&LIST_FIRST(&suspects)) && !anything_is_held() &&
+	       !(sleep->call == IN_EPOLL && edge_is_watching());
+}
+
 bool wakeup_on_sleep(const struct sleep *sleep)
 {
 	struct site *site;
 	bool found;
 
-	if ((sleep->call == IN_READ && isclr(event_fds, (unsigned int)sleep->fd % MAX_FDS)) ||
-	    (!load_relaxed(&LIST_FIRST(&suspects)) && !anything_is_held()) ||
-	    check_is_locked_here())
+	if (is_harmless(sleep) || check_is_locked_here())
 		return false;
 	check_lock();
 	release_on_sleep();
@@ -275,6 +266,7 @@ void wakeup_on_wake(bool timed_out)
 	struct cq_state *state;
 
 	check_lock();
+	edge_on_wake(timed_out);
 	LIST_FOREACH(state, &suspects, suspects) {
 		if (!state->lost_wakeup || state->sleeper != pthread_self())
 			continue;

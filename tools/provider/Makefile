@@ -21,7 +21,7 @@ HEADERS := $(wildcard infiniband/*.h) $(patsubst %,$(UAPI)/rxe_like_%.h,abi atom
 EXP := rxe_like_exp/infiniband
 # The checker is linked into the provider. Only its interceptors are a library of their own.
 CHECKER := $(patsubst ../%,%,$(wildcard ../checker/*.c))
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %/interceptors.c,$(wildcard *.c faults/*.c) \
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out preload.c %interceptors.c,$(wildcard *.c faults/*.c) \
 	$(CHECKER)))
 vpath checker/%.c ..
 
@@ -59,7 +59,7 @@ $(O)/$(PRELOAD): $(O)/preload.o $(O)/$(LIBRARY)
 	$(CC) $(LIB_LDFLAGS) -Wl,-soname,$(PRELOAD),-rpath,'$$ORIGIN' $(LDFLAGS) \
 		-Wl,--no-as-needed $^ -o $@
 
-$(O)/$(INTERPOSER): $(O)/checker/interceptors.o
+$(O)/$(INTERPOSER): $(O)/checker/interceptors.o $(O)/checker/rdma_interceptors.o
 	$(CC) $(LIB_LDFLAGS) -Wl,-soname,$(INTERPOSER) $(LDFLAGS) $^ -ldl -o $@
 
 install: all

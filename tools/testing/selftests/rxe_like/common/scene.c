@@ -101,12 +101,18 @@ static void cm_open(struct cm_end *end)
 	check(end->channel && !rdma_create_id(end->channel, &end->id, NULL, RDMA_PS_TCP));
 }
 
-void cm_listen(struct cm_end *listener)
+void cm_bind(struct cm_end *listener)
 {
 	struct sockaddr_in address = { AF_INET, 0, { inet_addr("192.0.2.2") } };
 
 	cm_open(listener);
-	check(!rdma_bind_addr(listener->id, (void *)&address) && !rdma_listen(listener->id, 1));
+	check(!rdma_bind_addr(listener->id, (void *)&address));
+}
+
+void cm_listen(struct cm_end *listener)
+{
+	cm_bind(listener);
+	check(!rdma_listen(listener->id, 1));
 }
 
 static void cm_add_qp(struct cm_end *end)

@@ -62,6 +62,7 @@ struct cm_end {
 
 /* The caller acknowledges the event, which must be of this @type. */
 struct rdma_cm_event *cm_expect(struct rdma_event_channel *channel, enum rdma_cm_event_type type);
+void cm_bind(struct cm_end *listener);
 void cm_listen(struct cm_end *listener);
 /* Leaves @client with a QP, ready to connect. */
 void cm_resolve(struct cm_end *client, const struct cm_end *listener);

@@ -375,6 +375,32 @@ static void cm_private_data_too_long(void)
 	rdma_ack_cm_event(request_connection(56 + wrong));
 }
 
+static void connect_after_go(void)
+{
+	wait_until(__atomic_load_n(a->buf, __ATOMIC_ACQUIRE));
+	check(!rdma_connect(client.id, &(struct rdma_conn_param){}));
+}
+
+/* The connection succeeds either way. */
+static void cm_listens_late(void)
+{
+	cm_bind(&listener);
+	cm_resolve(&client, &listener);
+	start_thread(connect_after_go);
+	check(wrong || !rdma_listen(listener.id, 1));
+	__atomic_store_n(a->buf, 1, __ATOMIC_RELEASE);
+	check(!wrong || !rdma_listen(listener.id, 1));
+	end_thread();
+	rdma_ack_cm_event(cm_expect(listener.channel, RDMA_CM_EVENT_CONNECT_REQUEST));
+}
+
+static void cm_id_destroyed_twice(void)
+{
+	cm_bind(&listener);
+	for (int i = 0; i <= wrong; i++)
+		rdma_destroy_id(listener.id);
+}
+
 static void serve_one_message(void)
 {
 	cm_take(&server, &listener);
@@ -575,6 +601,8 @@ static const struct scene scenes[] = {
 	SCENE(cm_event_kept, "unacked_event"),
 	SCENE(cm_event_used_late, "use_after_destroy"),
 	SCENE(cm_private_data_too_long, "private_data"),
+	SCENE(cm_listens_late, "no_listener", NOTED),
+	SCENE(cm_id_destroyed_twice, "use_after_destroy"),
 	SCENE(cm_receive_posted_late, "no_receive"),
 	SCENE(flag_on_another_qp, "queues_reordered", FAILS_NOTED),
 	SCENE(reply_first_in_other_cq, "queues_reordered", FAILS_NOTED, { .split_cq = true }),

@@ -468,7 +468,7 @@ static const struct scene scenes[] = {
 	SCENE(completions_outlive_reset, "dangling_wr_id", UNSEEN),
 	SCENE(credit_from_peer, "cap_exceeded", FAILS_NOTED,
 	      { .split_cq = true, .cap.max_send_wr = 8 }),
-	SCENE(peer_not_ready, "no_receive", UNSEEN),
+	SCENE(peer_not_ready, "peer_not_ready", NOTED),
 	SCENE(endpoint_reclaimed, "use_after_destroy", FOUND),
 	SCENE(reset_requests_awaited, "abandoned", FAILS_NOTED),
 	SCENE(slice_straddles_regions, "failed_request", FAILS_NOTED),

@@ -24,7 +24,7 @@ passes()
 
 stock_tools() { passes programs/stock_tools_test.sh 'mckey region_gone'; }
 perftest() { passes slow/perftest_test.sh; }
-benchmarks() { passes slow/benchmarks_test.sh; }
+benchmarks() { passes slow/benchmarks_test.sh '(fio|qperf) destroy_refused'; }
 middleware() { passes slow/middleware_test.sh; }
 rdma_core() { passes slow/rdma_core_test.sh 'python3 (region_gone|cq_too_small)'; }
 

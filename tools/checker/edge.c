@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * With EPOLLET, epoll tells of a descriptor only when another event arrives. A thread that has got
+ * an event, and sleeps again while more wait, is suspected until it wakes or one is got.
+ */
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+
+#include "edge.h"
+
+static const char *const names[] = {
+	[EDGE_ASYNC] = "asynchronous", [EDGE_CM] = "rdma_cm", [EDGE_CQS] = "completion",
+};
+
+/* The descriptors that have given an event, and have not been found empty since. */
+static struct source {
+	pthread_t reader;		/* 0 if this is unused */
+	int fd;
+	enum edge_source kind;
+	uint64_t too_long;		/* when its reader's sleep will be */
+	struct place *suspicion;
+} sources[16];
+static unsigned int used;
+
+#define for_each_own(source)								\
+	for (struct source *source = sources; source < (&sources)[1]; source++)	\
+		if (source->reader == pthread_self())
+
+uint32_t epoll_events_of(int epoll, int fd)
+{
+	static char text[4096];
+	char wanted[32], *row = NULL, *unread = text;
+	size_t kept = 0;
+	ssize_t size;
+	int file;
+
+	snprintf(text, sizeof(text), "/proc/thread-self/fdinfo/%d", epoll);
+	snprintf(wanted, sizeof(wanted), "tfd: %8d events: ", fd);
+	file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return 0;
+	while (!row && (size = syscall(SYS_read, file, text + kept, sizeof(text) - 1 - kept)) > 0) {
+		text[kept + size] = '\0';
+		unread = strrchr(text, '\n') ?: text;
+		row = memmem(text, unread - text, wanted, strlen(wanted));
+		kept = strlen(unread);
+		if (!row)
+			memmove(text, unread, kept);
+	}
+	syscall(SYS_close, file);
+	return row ? strtoul(row + strlen(wanted), NULL, 16) : 0;
+}
+
+void edge_on_event(int fd, enum edge_source kind)
+{
+	struct source *source = &sources[(unsigned int)fd % ARRAY_SIZE(sources)];
+
+	withdraw(&source->suspicion);
+	store_relaxed(&used, used + !source->reader);
+	*source = (struct source){ .reader = pthread_self(), .fd = fd, .kind = kind };
+}
+
+bool edge_is_watching(void)
+{
+	return load_relaxed(&used);
+}
+
+/* The descriptor may have been closed since, and its number be a socket's. */
+static bool has_unread_event(int fd)
+{
+	struct pollfd ask = { .fd = fd, .events = POLLIN };
+	char path[48], target[48] = "";
+
+	if (syscall(SYS_ppoll, &ask, 1, &(struct timespec){}, NULL, 0) != 1)
+		return false;
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", fd);
+	return readlink(path, target, sizeof(target) - 1) > 0 && strstr(target, "infiniband");
+}
+
+static bool is_at_risk(const struct source *source, int epoll)
+{
+	return has_unread_event(source->fd) &&
+	       !(~epoll_events_of(epoll, source->fd) & (EPOLLIN | EPOLLET));
+}
+
+bool edge_find_risks(int epoll, struct site *site)
+{
+	bool found = false;
+
+	for_each_own(source) {
+		withdraw(&source->suspicion);
+		if (!is_at_risk(source, epoll)) {
+			source->reader = 0;
+			store_relaxed(&used, used - 1);
+			continue;
+		}
+		found = true;
+		if (!site)
+			continue;
+		source->too_long = now_ns() + MIN_SLEEP_MS * NSEC_PER_MSEC;
+		/* A completion event does not matter if its CQ has been polled anyway. */
+		source->suspicion =
+			suspect(FINDING_IF(source->kind != EDGE_CQS, LOST_WAKEUP, NULL,
+					   { "slept", site }), HANG_MS,
+				"The program sleeps with EPOLLET, and has left %s events unread. Read until EAGAIN.",
+				names[source->kind]);
+	}
+	return found;
+}
+
+void edge_on_wake(bool timed_out)
+{
+	for_each_own(source) {
+		if (timed_out && now_ns() >= source->too_long)
+			confirm(&source->suspicion);
+		withdraw(&source->suspicion);
+	}
+}
