@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Completions: noticing them in a CQ, reordering them, and giving them to the program. */
 #include "completion.h"
+#include "crowd.h"
 #include "entry.h"
 #include "hazard.h"
 #include "heap.h"
@@ -38,26 +39,6 @@ void queue_note_purge(const struct queue *queue, struct site *site)
 	TAILQ_FOREACH(request, &queue->requests, in_queue)
 		if (request->context.serial && is_signalled(request))
 			store_relaxed(&queue->cq->purged, site);
-}
-
-/* Signalled sends complete whatever the peer does. Receives need messages, or a flush. */
-void check_cq_size(struct request *request)
-{
-	struct queue *queue = request->queue;
-	struct cq_state *state = queue->cq;
-	uint32_t size, possible;
-
-	if (!state || state->may_overrun ||
-	    (queue->qp && queue->qp->qp->verbs.qp.state < IBV_QPS_RTR))
-		return;
-	size = state->cq->ibcq.cqe;
-	possible = state->sends + state->receives + (queue->qp ? 0 : queue->count);
-	if (possible > size)
-		report(FINDING_IF(state->sends > size, CQ_TOO_SMALL, work_of(request),
-				  { "posted", request->site },
-				  { "created", state->object.created }),
-		       "%u completions can now be outstanding, but the CQ was made to hold %u.",
-		       possible, size);
 }
 
 /* The request that an entry completes, if it is followed. Under both locks. */
@@ -215,7 +196,7 @@ static struct request *reorder(struct cq_state *state, uint32_t offset, struct r
 	return second;
 }
 
-/* A message that the peer may answer, if its completion is the only one that waits. */
+/* The last message of a burst, which the peer may answer, if only its completion waits. */
 static struct request *lone_message(struct cq_state *state, uint32_t waiting)
 {
 	struct request *request = waiting == 1 ? request_at(state, 0) : NULL;
@@ -224,7 +205,7 @@ static struct request *lone_message(struct cq_state *state, uint32_t waiting)
 	if (!request || !request->is_message || request->has_waited || state->cq->ring.times)
 		return NULL;
 	receives = request->queue->qp->receives;
-	if (!receives)
+	if (!receives || request->queue->held)
 		return NULL;
 	/* An event promises a completion, so a CQ with a channel cannot pretend to be empty. */
 	return receives->cq == state || !state->cq->ibcq.channel ? request : NULL;
@@ -354,14 +335,17 @@ static int poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 		note_purge(state);
 	heap_before_poll();
 	wakeup_on_poll(state);
+	crowd(state, false);
 	polled = take_completions(state, max, wc);
 	if (!polled && anything_is_held() && load_relaxed(&state->is_drained)) {
 		check_lock();
 		holding = release_on_poll(state);
 		check_unlock();
 	}
-	if (holding == HAS_RELEASED)
+	if (holding == HAS_RELEASED) {
+		crowd(state, true);
 		polled = take_completions(state, max, wc);
+	}
 	if (polled > 0)
 		heap_after_poll();
 	vain_on_poll(state, polled);

@@ -12,6 +12,5 @@ void request_finish(struct request *request);
 /* @queue may be NULL. */
 void queue_finish_all(struct queue *queue);
 void queue_note_purge(const struct queue *queue, struct site *site);
-void check_cq_size(struct request *request);
 
 #endif

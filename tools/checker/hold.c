@@ -479,11 +479,15 @@ static struct request *last_of_thread(void)
 	return last;
 }
 
-/* The thread is about to sleep. */
-void release_on_sleep(void)
+/* The thread is about to sleep. Returns where it had posted one of the requests, or NULL. */
+struct site *release_on_sleep(void)
 {
+	struct site *site = NULL;
 	struct request *last;
 
-	while ((last = last_of_thread()))
+	while ((last = last_of_thread())) {
+		site = last->site;
 		release_awaited(last, NULL);
+	}
+	return site;
 }

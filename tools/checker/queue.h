@@ -58,6 +58,8 @@ struct cq_state {
 	uint32_t sends, receives;	/* completions that may come, but for those of SRQs */
 	bool may_overrun;
 	bool has_srq;
+	bool is_connected;		/* a QP whose receives complete here has reached RTR */
+	bool is_at_risk;		/* crowd.c */
 	struct site *unsignalled;	/* posted the last send, if it is unsignalled */
 	uint32_t vain_polls;		/* since then */
 	struct site *purged;		/* last dropped requests that were to complete here */

@@ -5,6 +5,7 @@
  */
 #include "acks.h"
 #include "completion.h"
+#include "crowd.h"
 #include "hold.h"
 #include "peer.h"
 #include "queue_verbs.h"
@@ -175,11 +176,13 @@ static void connect_qp(struct qp_state *state, const struct ibv_qp_attr *attr, i
 	if (mask & IBV_QP_RNR_RETRY)
 		state->retries_for_ever = attr->rnr_retry == RNR_RETRY_FOR_EVER;
 	peer_publish(state);
-	if (mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RTR && receives && receives->count) {
-		/* libibverbs does the same when this returns. */
-		ibqp->state = IBV_QPS_RTR;
+	if (!(mask & IBV_QP_STATE) || attr->qp_state != IBV_QPS_RTR || !receives)
+		return;
+	to_cq(ibqp->recv_cq)->check->is_connected = true;
+	/* libibverbs does the same when this returns. */
+	ibqp->state = IBV_QPS_RTR;
+	if (receives->count)
 		check_cq_size(TAILQ_LAST(&receives->requests, requests));
-	}
 }
 
 static int modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)

@@ -2,6 +2,7 @@
 /* Follows the receives that the provider posts. */
 #include "checker.h"
 #include "completion.h"
+#include "crowd.h"
 #include "peer.h"
 #include "receive.h"
 
@@ -29,6 +30,7 @@ void checker_receive(struct wq *wq, uint32_t position)
 	if (has_raw_readers(queue->object->ibctx)) {
 		request_destroy(request);
 	} else {
+		check_shared_buffer(request);
 		request_link(request, index);
 		check_cq_size(request);
 	}

@@ -2,6 +2,7 @@
 /* Reads the slots that the provider has built, and holds their requests. */
 #include "checker.h"
 #include "completion.h"
+#include "crowd.h"
 #include "hazard.h"
 #include "hold.h"
 #include "peer.h"

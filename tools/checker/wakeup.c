@@ -71,22 +71,25 @@ static bool has_entry(const void *state)
 /* Unless the site is known to poll again, this lets completions come just before the arming. */
 static void widen_window(struct cq_state *state, struct site *site)
 {
+	bool is_new = !state->armed && state->is_connected;
+
 	release_on_sleep();
-	if (state->is_drained && cq_may_complete(state) && may_stall(site))
+	if ((state->is_drained || is_new) && cq_may_complete(state) && may_stall(site))
 		stall(site, has_entry, state);
 }
 
-static bool has_second_entry(const void *state)
+static bool has_all_entries(const void *data)
 {
-	return has_entry_at(state, 1);
+	const struct cq_state *state = data;
+
+	return !state->has_srq && has_entry_at(state, MAX(state->sends + state->receives, 1) - 1);
 }
 
-/* One event can stand for several completions. Lets a second join the one that has woken us. */
+/* One event can stand for many completions. Lets others join the one that has woken the thread. */
 static void coalesce(struct cq_state *state, struct site *site)
 {
-	if (state->events && has_entry(state) && !has_second_entry(state) &&
-	    state->sends + state->receives > 1 && may_stall(site))
-		stall(site, has_second_entry, state);
+	if (state->events && has_entry(state) && !has_all_entries(state) && may_stall(site))
+		stall(site, has_all_entries, state);
 }
 
 static int arm(struct ibv_cq *ibcq, int solicited_only)
@@ -249,7 +252,11 @@ bool wakeup_on_sleep(const struct sleep *sleep)
 	if (is_harmless(sleep) || check_is_locked_here())
 		return false;
 	check_lock();
-	release_on_sleep();
+	site = release_on_sleep();
+	/* The thread may wake so late that what its request has caused is on other descriptors. */
+	if (site && !site->stall.count && sleep->call != IN_READ && sleep->count != 1 &&
+	    may_stall(site))
+		stall(site, NULL, NULL);
 	found = find_risks(sleep, NULL);
 	check_unlock();
 	if (!found)

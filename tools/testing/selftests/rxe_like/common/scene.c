@@ -95,7 +95,12 @@ struct rdma_cm_event *cm_expect(struct rdma_event_channel *channel, enum rdma_cm
 	return event;
 }
 
-static void cm_open(struct cm_end *end)
+void cm_await(struct cm_end *end, enum rdma_cm_event_type type)
+{
+	check(!rdma_ack_cm_event(cm_expect(end->channel, type)));
+}
+
+void cm_open(struct cm_end *end)
 {
 	*end = (struct cm_end){ .channel = rdma_create_event_channel() };
 	check(end->channel && !rdma_create_id(end->channel, &end->id, NULL, RDMA_PS_TCP));
@@ -131,9 +136,9 @@ void cm_resolve(struct cm_end *client, const struct cm_end *listener)
 	cm_open(client);
 	check(!rdma_resolve_addr(client->id, (void *)&source, rdma_get_local_addr(listener->id),
 				 WAIT_MS / 4));
-	rdma_ack_cm_event(cm_expect(client->channel, RDMA_CM_EVENT_ADDR_RESOLVED));
+	cm_await(client, RDMA_CM_EVENT_ADDR_RESOLVED);
 	check(!rdma_resolve_route(client->id, WAIT_MS));
-	rdma_ack_cm_event(cm_expect(client->channel, RDMA_CM_EVENT_ROUTE_RESOLVED));
+	cm_await(client, RDMA_CM_EVENT_ROUTE_RESOLVED);
 	cm_add_qp(client);
 }
 

@@ -62,6 +62,9 @@ struct cm_end {
 
 /* The caller acknowledges the event, which must be of this @type. */
 struct rdma_cm_event *cm_expect(struct rdma_event_channel *channel, enum rdma_cm_event_type type);
+/* The same on @end's channel, and acknowledges it. */
+void cm_await(struct cm_end *end, enum rdma_cm_event_type type);
+void cm_open(struct cm_end *end);
 void cm_bind(struct cm_end *listener);
 void cm_listen(struct cm_end *listener);
 /* Leaves @client with a QP, ready to connect. */

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# rxe-like check. helpers/{mistakes,misuses,*public_bugs,awkward}.c have the programs, and
+# rxe-like check. helpers/{mistakes,misuses,public_bugs*,awkward}.c have the programs, and
 # slow/check_runs_test.sh repeats them.
 
 . "$(dirname "$0")/../check_lib.sh"
@@ -256,11 +256,10 @@ sarif()
 # A kind needs a scene that provokes it, and its place in the manual.
 every_kind_has_a_scene()
 {
-	local kind known
+	local kind known program
 
-	known=$("$MISTAKES" list post; "$TEST_DIR/helpers/misuses" list 1
-		"$TEST_DIR/helpers/public_bugs" list 1; "$TEST_DIR/helpers/more_public_bugs" list 1
-		declare -f cpu_atomics)
+	known=$("$MISTAKES" list post; declare -f cpu_atomics
+		for program in "${SCENE_PROGRAMS[@]}"; do "$TEST_DIR/helpers/$program" list 1; done)
 	for kind in $(rxe-like names finding); do
 		grep -qw "$kind" <<<"$known" || fail "no scene draws $kind"
 		grep -qw "$kind" "$TEST_DIR/check.md" || fail "check.md does not explain $kind"
@@ -311,7 +310,7 @@ trace()
 }
 
 setup_topology
-run_cases "played "{{,more_}public_bugs,misuses}" "{wrong,right}" 1" \
+run_cases "played "{misuses,public_bugs{,_2,_3}}" "{wrong,right}" 1" \
 	"caught "{post,wr,srq,xrc}" 1" caught_among_threads "clean "{post,wr,threads,xrc}" 1" \
 	"clean srq 1 --seed 1" dmabuf finding_reads_well once_for_each_place exit_statuses \
 	names_the_unchecked bad_usage suppressions survives_a_crash survives_a_killed_hang without_root \

@@ -25,12 +25,14 @@ memory_is_steady()
 
 seeded()
 {
+	local program
+
 	clean post 1 --seed "$1"
-	SEED=$1 played misuses right 1
-	SEED=$1 played public_bugs right 1
-	SEED=$1 played more_public_bugs right 1
+	for program in "${SCENE_PROGRAMS[@]}"; do
+		SEED=$1 played "$program" right 1
+	done
 }
 
 setup_topology
 run_cases {caught,clean}" "{post,wr,threads,srq,xrc}" 20" "seeded "{1..5} valgrind_sees_early_use \
-	memory_is_steady "played "{misuses,{,more_}public_bugs}" "{wrong,right}" 20"
+	memory_is_steady "played "{misuses,public_bugs{,_2,_3}}" "{wrong,right}" 20"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Thirty more bugs that real programs have had. Each scene names the commit that fixed one, and is
- * a program of our own with the same cause.
+ * A second sample of thirty bugs that real programs have had. Each scene names the commit that
+ * fixed one, and is a program of our own with the same cause.
  *
  * The commits were filtered by path and keywords, newest first. A model that had neither read nor
  * run the checker kept those whose cause is a misuse of verbs or rdma_cm, up to four for a project
@@ -42,23 +42,12 @@ static bool poll_one(struct ibv_cq *cq, struct ibv_wc *wc)
 	return polled;
 }
 
-static void cm_await(struct cm_end *end, enum rdma_cm_event_type type)
-{
-	check(!rdma_ack_cm_event(cm_expect(end->channel, type)));
-}
-
-static void cm_create(struct cm_end *end)
-{
-	*end = (struct cm_end){ .channel = rdma_create_event_channel() };
-	check(end->channel && !rdma_create_id(end->channel, &end->id, NULL, RDMA_PS_TCP));
-}
-
 /* Like cm_resolve(), but makes no QP. */
 static void resolve_client(void)
 {
 	struct sockaddr_in source = { AF_INET, 0, { inet_addr("192.0.2.1") } };
 
-	cm_create(&client);
+	cm_open(&client);
 	check(!rdma_resolve_addr(client.id, (void *)&source, rdma_get_local_addr(listener.id),
 				 WAIT_MS / 4));
 	cm_await(&client, RDMA_CM_EVENT_ADDR_RESOLVED);
