@@ -177,13 +177,25 @@ static bool in_usual_order(const struct request *first, const struct request *se
 	return is_receive(second) && !(sender && load_relaxed(&sender->has_overtaken));
 }
 
-/* Completions of different work queues have no order, unless timestamps give them one. */
+static bool has_failed(const struct cq_state *state, uint32_t offset)
+{
+	struct ibv_wc wc;
+
+	entry_decode(entry_at(state, offset), &wc);
+	return wc.status;
+}
+
+/*
+ * Completions of different work queues have no order, unless timestamps give them one. But a flush
+ * comes after the error that has caused it, and after what its QP had finished by then.
+ */
 static struct request *reorder(struct cq_state *state, uint32_t offset, struct request *first)
 {
 	struct request *second = request_at(state, offset + 1);
 	struct ring *ring = &state->cq->ring;
 
-	if (!first || !second || ring->times || !in_usual_order(first, second) || one_in(3))
+	if (!first || !second || ring->times || !in_usual_order(first, second) ||
+	    has_failed(state, offset) || has_failed(state, offset + 1) || one_in(3))
 		return first;
 	first->is_reordered = true;
 	second->is_reordered = true;

@@ -69,9 +69,11 @@ void check_shared_buffer(struct request *receive)
 
 static bool is_overfull(const void *data)
 {
-	const struct cq_state *state = data;
+	struct cq_state *state = (struct cq_state *)data;
 
-	return state->object.is_changing || entry_at(state, state->cq->ibcq.cqe);
+	for (; !state->object.is_changing && entry_at(state, state->crowded); state->crowded++)
+		stall_note_progress();
+	return state->object.is_changing || state->crowded > (uint32_t)state->cq->ibcq.cqe;
 }
 
 void crowd(struct cq_state *state, bool has_released)
@@ -79,7 +81,8 @@ void crowd(struct cq_state *state, bool has_released)
 	if (likely(!load_relaxed(&state->is_at_risk)))
 		return;
 	check_lock();
-	if (has_released || (!anything_is_held() && !is_overfull(state) && entry_at(state, 0))) {
+	state->crowded = 0;
+	if (!is_overfull(state) && (has_released || (state->crowded && !anything_is_held()))) {
 		store_relaxed(&state->is_at_risk, false);
 		if (may_stall(state->object.created)) {
 			release_on_sleep();

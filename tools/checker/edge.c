@@ -8,6 +8,9 @@
 #include <sys/syscall.h>
 
 #include "edge.h"
+#include "stall.h"
+
+#define MAX_GATHERINGS 4
 
 static const char *const names[] = {
 	[EDGE_ASYNC] = "asynchronous", [EDGE_CM] = "rdma_cm", [EDGE_CQS] = "completion",
@@ -78,19 +81,34 @@ static bool has_unread_event(int fd)
 	return readlink(path, target, sizeof(target) - 1) > 0 && strstr(target, "infiniband");
 }
 
-static bool is_at_risk(const struct source *source, int epoll)
+static bool is_edge_triggered(const struct source *source, int epoll)
 {
-	return has_unread_event(source->fd) &&
-	       !(~epoll_events_of(epoll, source->fd) & (EPOLLIN | EPOLLET));
+	return !(~epoll_events_of(epoll, source->fd) & (EPOLLIN | EPOLLET));
+}
+
+/* The first few times, gives further events time to arrive behind one edge. */
+static void gather_events(const struct source *source, int epoll)
+{
+	static struct site sites[ARRAY_SIZE(names)];
+	static unsigned int tries[ARRAY_SIZE(names)];
+	struct site *site = &sites[source->kind];
+
+	if (tries[source->kind] == MAX_GATHERINGS)
+		return;
+	tries[source->kind]++;
+	if (is_edge_triggered(source, epoll) && may_stall(site))
+		stall(site, NULL, NULL);
 }
 
 bool edge_find_risks(int epoll, struct site *site)
 {
 	bool found = false;
 
+	for_each_own(source)
+		gather_events(source, epoll);
 	for_each_own(source) {
 		withdraw(&source->suspicion);
-		if (!is_at_risk(source, epoll)) {
+		if (!has_unread_event(source->fd) || !is_edge_triggered(source, epoll)) {
 			source->reader = 0;
 			store_relaxed(&used, used - 1);
 			continue;

@@ -10,7 +10,7 @@
 
 #define PORT_MASK	0xffff
 #define PEER_HAS_COME	(1U << 16)
-#define MAX_WAIT_NS	(200 * NSEC_PER_MSEC)
+#define MAX_WAIT_NS	(300 * NSEC_PER_MSEC)
 
 static bool has_peer(const void *unused)
 {

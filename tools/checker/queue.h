@@ -59,10 +59,13 @@ struct cq_state {
 	bool may_overrun;
 	bool has_srq;
 	bool is_connected;		/* a QP whose receives complete here has reached RTR */
-	bool is_at_risk;		/* crowd.c */
 	struct site *unsignalled;	/* posted the last send, if it is unsignalled */
 	uint32_t vain_polls;		/* since then */
 	struct site *purged;		/* last dropped requests that were to complete here */
+
+	/* crowd.c */
+	bool is_at_risk;
+	uint32_t crowded;		/* entries that wait, as far as they are counted */
 
 	/* wakeup.c */
 	uint32_t events;		/* that the program has got */

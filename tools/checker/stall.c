@@ -8,9 +8,11 @@
 #define ALLOWANCE_NS	(150 * NSEC_PER_MSEC)
 #define SHARE		4
 #define MAX_BACKOFF	5
+#define MAX_STRETCH	4
 
-/* Each stall moves this on by SHARE times its length. */
+/* Each stall moves this on by SHARE times its length, less any stretching of a first one. */
 static uint64_t paid_until;
+static uint32_t progress;
 
 bool may_stall(const struct site *site)
 {
@@ -19,14 +21,31 @@ bool may_stall(const struct site *site)
 	return now >= site->stall.not_before && paid_until <= now + SHARE * ALLOWANCE_NS;
 }
 
+/* A thread that reaches a new call site is slow, and may be on its way to what is awaited. */
+static uint32_t news(void)
+{
+	return load_relaxed(&runtime.log->stacks) + progress;
+}
+
+void stall_note_progress(void)
+{
+	progress++;
+}
+
 bool stall(struct site *site, bool (*is_over)(const void *data), const void *data)
 {
 	uint64_t limit = site->stall.count ? LATER_STALL_NS : FIRST_STALL_NS;
-	uint64_t start = now_ns(), now = start;
+	uint64_t start = now_ns(), now = start, end = start + limit;
+	uint32_t seen = news();
 	bool over;
 
 	assert_locked();
-	while (!(over = is_over && is_over(data)) && now - start < limit) {
+	while (!(over = is_over && is_over(data))) {
+		if (is_over && seen != news())
+			end = MIN(now + limit, start + MAX_STRETCH * limit);
+		seen = news();
+		if (now >= end)
+			break;
 		store_relaxed(&runtime.log->stalled_at, now);
 		check_unlock();
 		sleep_ns(is_over ? STEP_NS + (now - start) / 4 : limit);
@@ -35,7 +54,7 @@ bool stall(struct site *site, bool (*is_over)(const void *data), const void *dat
 	}
 	site->stall.count += site->stall.count < MAX_BACKOFF;
 	site->stall.not_before = now + (MAX(now - start, STEP_NS) << site->stall.count);
-	paid_until = MAX(paid_until, start) + SHARE * (now - start);
+	paid_until = MAX(paid_until, start) + SHARE * MIN(now - start, FIRST_STALL_NS);
 	return over;
 }
 

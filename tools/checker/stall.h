@@ -12,6 +12,8 @@ bool may_stall(const struct site *site);
  * under the checker's lock and none of the provider's, and drops that lock meanwhile.
  */
 bool stall(struct site *site, bool (*is_over)(const void *data), const void *data);
+/* For @is_over, if what it waits for has come nearer. That stretches the stall. */
+void stall_note_progress(void);
 /* Whether a thread of the command is stalled, or has just been. */
 bool is_any_thread_behind(void);
 

@@ -240,6 +240,14 @@ static void stops_after_short_poll(void)
 	}
 }
 
+static void cause_precedes_flush(void)
+{
+	post_recv(a, 2, 0, LEN);
+	post(a, IBV_WR_RDMA_WRITE, .len = LEN, .id = 1, .remote_offset = b->opts.size);
+	check(wait_wc(a->cq).status == IBV_WC_REM_ACCESS_ERR);
+	expect_flush(a->cq, 2);
+}
+
 static void flushes_into_one_byte(void)
 {
 	for (int i = 0; i < 4; i++)
@@ -351,6 +359,7 @@ static const struct scene {
 	SCENE(polls_and_then_spins),
 	SCENE(many_queues_fall_due),
 	SCENE(stops_after_short_poll),
+	SCENE(cause_precedes_flush),
 	SCENE(flushes_into_one_byte),
 	SCENE(notifies_through_one_word),
 	SCENE(fork_handler_locks),

@@ -836,7 +836,7 @@ static const struct scene scenes[] = {
 	SCENE(request_accepted_twice, "failed_request", FAILS_NOTED),
 	SCENE(own_qp_not_flushed, "none", FAILS),
 	SCENE(sleeps_within_burst, "lost_wakeup", FOUND, { .type = IBV_QPT_UD, .channel = true }),
-	SCENE(port_told_before_listen, "none", UNSEEN),
+	SCENE(port_told_before_listen, "no_listener", NOTED),
 	SCENE(listeners_qp_destroyed, "failed_request", FAILS_NOTED),
 	SCENE(two_receives_per_buffer, "cap_exceeded", FAILS_NOTED),
 	SCENE(channel_before_cq, "destroy_refused", FOUND, { .channel = true }),

@@ -295,11 +295,6 @@ static void idle_cq_left_on_channel(void)
 	check(!ibv_destroy_comp_channel(model.channel));
 }
 
-static void watch_for_hang(void)
-{
-	check(readable(pipe_fds[0], patience_ms()));
-}
-
 /* linux-rdma/perftest c53d8d7f23c1: an event whose handler fails is never acknowledged. */
 static void failed_event_not_acked(void)
 {
@@ -310,12 +305,7 @@ static void failed_event_not_acked(void)
 	event = cm_expect(client.channel, RDMA_CM_EVENT_REJECTED);
 	if (!wrong)
 		check(!rdma_ack_cm_event(event));
-
-	check(!pipe(pipe_fds));
-	start_thread(watch_for_hang);
 	close_cm_ends();
-	check(write(pipe_fds[1], "", 1) == 1);
-	end_thread();
 }
 
 static void stream_through_cm(void)

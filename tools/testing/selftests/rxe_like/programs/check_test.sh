@@ -319,6 +319,6 @@ run_cases "played "{misuses,public_bugs{,_2,_3}}" "{wrong,right}" 1" \
 	"undisturbed "{cq_gains_qps,qps_go_while_region_changes} \
 	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
-	"undisturbed "{source_is_protected,source_has_a_key,polls_and_then_spins} \
+	"undisturbed "{source_is_protected,source_has_a_key,polls_and_then_spins,cause_precedes_flush} \
 	"undisturbed stops_after_short_poll --seed 1" dummies_are_a_note needs_no_tmpdir \
 	deadlines_lose_nothing after_removal reaches_another_ipc_namespace

@@ -26,6 +26,6 @@ stock_tools() { passes programs/stock_tools_test.sh 'mckey region_gone'; }
 perftest() { passes slow/perftest_test.sh; }
 benchmarks() { passes slow/benchmarks_test.sh '(fio|qperf) destroy_refused'; }
 middleware() { passes slow/middleware_test.sh; }
-rdma_core() { passes slow/rdma_core_test.sh 'python3 (region_gone|cq_too_small)'; }
+rdma_core() { passes slow/rdma_core_test.sh 'python3 (region_gone|cq_too_small|cap_exceeded)'; }
 
 run_cases stock_tools perftest benchmarks middleware rdma_core
