@@ -82,7 +82,7 @@ void crowd(struct cq_state *state, bool has_released)
 		return;
 	check_lock();
 	state->crowded = 0;
-	if (!is_overfull(state) && (has_released || (state->crowded && !anything_is_held()))) {
+	if (!is_overfull(state) && (has_released || (state->crowded && !thread_holds_any()))) {
 		store_relaxed(&state->is_at_risk, false);
 		if (may_stall(state->object.created)) {
 			release_on_sleep();

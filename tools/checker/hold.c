@@ -479,6 +479,11 @@ static struct request *last_of_thread(void)
 	return last;
 }
 
+bool thread_holds_any(void)
+{
+	return last_of_thread();
+}
+
 /* The thread is about to sleep. Returns where it had posted one of the requests, or NULL. */
 struct site *release_on_sleep(void)
 {

@@ -34,6 +34,7 @@ void release_abandoned(struct queue *queue, const struct site *site);
 /* These three may drop the lock for a while. */
 enum holding release_on_poll(const struct cq_state *polled);
 void release_to_poller(struct queue *queue);
+bool thread_holds_any(void);
 struct site *release_on_sleep(void);
 
 #endif

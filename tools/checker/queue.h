@@ -77,7 +77,7 @@ struct cq_state {
 	uint32_t backlog_end;		/* of the entries that waited when it was armed */
 	bool is_suspect;
 	pthread_t sleeper;
-	uint64_t too_long;		/* when its sleep will be */
+	uint64_t slept_at;
 	struct place *lost_wakeup;
 
 	LIST_ENTRY(cq_state) suspects;

@@ -191,19 +191,23 @@ static bool is_at_risk(const struct cq_state *state, const struct sleep *sleep)
 	       cq_may_complete(state);
 }
 
+static bool polls_alone(const struct cq_state *state)
+{
+	return state->poller == pthread_self() || is_only_thread();
+}
+
 static void suspect_sleep(struct cq_state *state, struct site *site)
 {
-	bool polls_alone = state->poller == pthread_self() || is_only_thread();
 	uint32_t waiting = backlog(state);
 
 	withdraw(&state->lost_wakeup);
 	state->sleeper = pthread_self();
-	state->too_long = now_ns() + (polls_alone ? MIN_SLEEP_MS : OTHER_POLLER_MS) * NSEC_PER_MSEC;
+	state->slept_at = now_ns();
 	if (state->expects_event)
 		state->lost_wakeup =
 			suspect(FINDING(LOST_WAKEUP, NULL, { "armed", state->armed },
 					{ "slept", site }),
-				polls_alone ? HANG_MS : OTHER_POLLER_MS,
+				polls_alone(state) ? HANG_MS : OTHER_POLLER_MS,
 				"The program sleeps on a CQ that held %u completion%s already when it was armed.",
 				waiting, waiting == 1 ? "" : "s");
 	else
@@ -268,6 +272,12 @@ bool wakeup_on_sleep(const struct sleep *sleep)
 	return found;
 }
 
+static bool has_slept_too_long(const struct cq_state *state)
+{
+	return now_ns() - state->slept_at >=
+	       (polls_alone(state) ? MIN_SLEEP_MS : OTHER_POLLER_MS) * NSEC_PER_MSEC;
+}
+
 void wakeup_on_wake(bool timed_out)
 {
 	struct cq_state *state;
@@ -277,7 +287,7 @@ void wakeup_on_wake(bool timed_out)
 	LIST_FOREACH(state, &suspects, suspects) {
 		if (!state->lost_wakeup || state->sleeper != pthread_self())
 			continue;
-		if (timed_out && now_ns() >= state->too_long && backlog(state)) {
+		if (timed_out && backlog(state) && has_slept_too_long(state)) {
 			confirm(&state->lost_wakeup);
 			state->backlog_end = ring_index(&state->cq->ring);
 		}
