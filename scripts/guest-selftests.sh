@@ -17,7 +17,9 @@ while (($#)); do
 	shift 2
 done
 
+# Linux patches itself as it boots too, so it has run on one CPU until this module is there.
 [[ $(uname -m) != x86_64 ]] || insmod "$dir/rxe_like/kmod/stale_int3.ko" || exit
+tee /sys/devices/system/cpu/cpu[1-9]*/online <<<1 >/dev/null
 
 # run_kselftest.sh is slow to start in an emulator, so one call runs all the tests.
 "$dir/run_kselftest.sh" "${selection[@]}" | while IFS= read -r line; do

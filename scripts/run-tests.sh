@@ -73,8 +73,8 @@ run_guest()
 		args+=("$collection:${in_guest[i]}" "${cases[${in_guest[i]}]}")
 	done
 	((${#args[@]})) || return 0
-	"$build/guest" --parallel --append slub_debug=FZP --console "$logs/console-$1" \
-		--nic-pair virtio-net-pci --nic-pair e1000e \
+	"$build/guest" --parallel --append maxcpus=1 --append slub_debug=FZP \
+		--console "$logs/console-$1" --nic-pair virtio-net-pci --nic-pair e1000e \
 		--timeout "$timeout" --memory "$memory" \
 		--env "RXE_LIKE_TYPE=${RXE_LIKE_TYPE:-rxe_like}" \
 		--env "RXE_LIKE_SHORTCUT=${RXE_LIKE_SHORTCUT:-off}" "${guest_args[@]}" \
