@@ -6,6 +6,7 @@
 # In the guest: run these tests, which are installed in DIR, and time each.
 
 set -o pipefail
+shopt -s nullglob
 
 dir=$1 selection=()
 shift
