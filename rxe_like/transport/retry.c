@@ -218,13 +218,12 @@ void rl_retry_expire(struct rl_qp *qp)
 
 	if (!deadline || now < deadline)
 		return;
-	if (retry->rnr_until) {
+	if (retry->rnr_until)
 		retry->rnr_until = 0;
-	} else if (is_still_sending(qp)) {
+	else if (is_still_sending(qp))
 		retry->waiting_since = 0;
-	} else if (now < ack_timeout_at(qp)) {
+	else if (now < ack_timeout_at(qp))
 		start_probe(qp, now);
-	} else if (spend_retry(qp, false)) {
+	else if (spend_retry(qp, false))
 		rl_count(qp->stats, RL_CNT_ACK_TIMEOUTS);
-	}
 }

@@ -23,8 +23,9 @@ static const struct queue *srq_beside(const struct queue *queue)
 
 	if (!owner)
 		return queue;
-	return owner->receives != &owner->rq && owner->qp->verbs.qp.recv_cq == &queue->cq->cq->ibcq ?
-	       owner->receives : NULL;
+	if (owner->receives == &owner->rq || owner->qp->verbs.qp.recv_cq != &queue->cq->cq->ibcq)
+		return NULL;
+	return owner->receives;
 }
 
 /* Signalled sends complete whatever the peer does. Receives need messages, or a flush. */
@@ -62,7 +63,7 @@ void check_shared_buffer(struct request *receive)
 	/* Datagrams may share their headers, which come first. */
 	if (!receive->count || !may_crowd(state) || state->is_at_risk)
 		return;
-	for_each_overlap(range, pointers[POINTER_BUFFER], (uintptr_t)last->host + last->length - 1, 1)
+	for_each_overlap(range, pointers[POINTER_BUFFER], (uintptr_t)last->host + last->to - 1, 1)
 		if (is_receive(container_of(range, struct buffer, memory)->request))
 			store_relaxed(&state->is_at_risk, true);
 }

@@ -26,9 +26,13 @@ static struct source {
 } sources[16];
 static unsigned int used;
 
-#define for_each_own(source)								\
-	for (struct source *source = sources; source < (&sources)[1]; source++)	\
-		if (source->reader == pthread_self())
+/* The thread's first source from @source on, or NULL. */
+static struct source *own_from(struct source *source)
+{
+	while (source < (&sources)[1] && source->reader != pthread_self())
+		source++;
+	return source < (&sources)[1] ? source : NULL;
+}
 
 uint32_t epoll_events_of(int epoll, int fd)
 {
@@ -102,11 +106,12 @@ static void gather_events(const struct source *source, int epoll)
 
 bool edge_find_risks(int epoll, struct site *site)
 {
+	struct source *source;
 	bool found = false;
 
-	for_each_own(source)
+	for (source = own_from(sources); source; source = own_from(source + 1))
 		gather_events(source, epoll);
-	for_each_own(source) {
+	for (source = own_from(sources); source; source = own_from(source + 1)) {
 		withdraw(&source->suspicion);
 		if (!has_unread_event(source->fd) || !is_edge_triggered(source, epoll)) {
 			source->reader = 0;
@@ -129,7 +134,9 @@ bool edge_find_risks(int epoll, struct site *site)
 
 void edge_on_wake(bool timed_out)
 {
-	for_each_own(source) {
+	struct source *source;
+
+	for (source = own_from(sources); source; source = own_from(source + 1)) {
 		if (timed_out && now_ns() >= source->too_long)
 			confirm(&source->suspicion);
 		withdraw(&source->suspicion);

@@ -19,9 +19,10 @@ static bool has_peer(const void *unused)
 
 void listener_begin(__be16 port)
 {
-	struct site *site = site_here();
+	struct site *site;
 
 	store_relaxed(&runtime.log->late_listener, be16toh(port));
+	site = site_here();
 	check_lock();
 	if (port && may_stall(site))
 		stall(site, has_peer, NULL);

@@ -295,7 +295,8 @@ static int advise(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t 
 
 static struct ibv_mw *alloc_window(struct ibv_pd *pd, enum ibv_mw_type type)
 {
-	return follow("ibv_alloc_mw", OBJECT_WINDOW, runtime.real.alloc_mw(pd, type), pd->context, pd);
+	return follow("ibv_alloc_mw", OBJECT_WINDOW, runtime.real.alloc_mw(pd, type), pd->context,
+		      pd);
 }
 
 static int dealloc_window(struct ibv_mw *mw)

@@ -221,7 +221,7 @@ static void answer_pings(void)
 }
 
 /* pmem/rpma 49bb27f5e6f3: a ping-pong expects one event for each send and each receive. */
-static void event_for_each_completion(void)
+static void event_per_completion(void)
 {
 	check(!ibv_req_notify_cq(a->cq, 0) && !ibv_req_notify_cq(b->cq, 0));
 	post_recv(b, 0, PAGE, 8);
@@ -786,7 +786,7 @@ static void region_kept_on_failure(void)
 /* NVIDIA/nccl a9a6d4cd380e: a connection that was half set up deregisters a region it never had. */
 static void missing_region_deregistered(void)
 {
-	struct { struct ibv_cq *cq; struct ibv_mr *mr; } half = { ep_create_cq(a, 8) };
+	struct endpoint half = { .cq = ep_create_cq(a, 8) };
 
 	check(half.cq && !ibv_destroy_cq(half.cq));
 	if (wrong || half.mr)
@@ -830,7 +830,7 @@ static const struct scene scenes[] = {
 	      { .type = IBV_QPT_UD, .cap.max_send_wr = 16 }),
 	SCENE(source_reused_for_length, "buffer_changed"),
 	SCENE(error_path_keeps_qp, "destroy_refused"),
-	SCENE(event_for_each_completion, "lost_wakeup", FOUND, { .channel = true }),
+	SCENE(event_per_completion, "lost_wakeup", FOUND, { .channel = true }),
 	SCENE(receive_region_read_only, "failed_request", FAILS_NOTED),
 	SCENE(channel_destroyed_under_reader, "none", UNSEEN),
 	SCENE(request_accepted_twice, "failed_request", FAILS_NOTED),

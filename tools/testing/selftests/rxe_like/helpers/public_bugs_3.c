@@ -662,7 +662,7 @@ static void old_response_posted_twice(void)
 static void event_of_foreign_qp(void)
 {
 	struct ibv_async_event event;
-	volatile bool *is_drained;
+	bool *is_drained;
 
 	/* Another part of the program owns this QP, and gives it no context. */
 	connect_siblings(&a2, &b2);
@@ -671,7 +671,7 @@ static void event_of_foreign_qp(void)
 	event = expect_event(a->ctx, IBV_EVENT_QP_LAST_WQE_REACHED);
 	is_drained = event.element.qp->qp_context;
 	if (is_drained || wrong)
-		*is_drained = true;
+		__atomic_store_n(is_drained, true, __ATOMIC_RELAXED);
 	close_siblings();
 }
 
