@@ -43,8 +43,9 @@ bool cm_call_begin(struct cm_call *call)
 	if (is_destroyed(id, call->function))
 		return false;
 	call->is_datagram = id->qp_type == IBV_QPT_UD;
+	call->port = id->route.addr.src_sin.sin_port;
 	if (call->purpose == CM_LISTEN)
-		listener_begin(id->route.addr.src_sin.sin_port);
+		listener_begin(call->port);
 	else if (call->purpose == CM_CONNECT)
 		listener_await(id->route.addr.dst_sin.sin_port);
 	else if (call->purpose == CM_MIGRATE || call->purpose == CM_DESTROY)
@@ -95,7 +96,7 @@ static void explain_failure(const struct cm_call *call, int err)
 void cm_call_end(struct cm_call *call, int err)
 {
 	if (call->purpose == CM_LISTEN)
-		listener_end();
+		listener_end(call->port);
 	check_lock();
 	withdraw(&call->hang);
 	if (call->purpose == CM_REJECT)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
  * With EPOLLET, epoll tells of a descriptor only when another event arrives. A thread that has got
- * an event, and sleeps again while more wait, is suspected until it wakes or one is got.
+ * an event, and sleeps again while more wait, is suspected until it wakes or one is got. That is
+ * only a note, since the program may have left them for later.
  */
 #include <poll.h>
 #include <sys/epoll.h>
@@ -122,10 +123,8 @@ bool edge_find_risks(int epoll, struct site *site)
 		if (!site)
 			continue;
 		source->too_long = now_ns() + MIN_SLEEP_MS * NSEC_PER_MSEC;
-		/* A completion event does not matter if its CQ has been polled anyway. */
 		source->suspicion =
-			suspect(FINDING_IF(source->kind != EDGE_CQS, LOST_WAKEUP, NULL,
-					   { "slept", site }), HANG_MS,
+			suspect(NOTE(LOST_WAKEUP, NULL, { "slept", site }), HANG_MS,
 				"The program sleeps with EPOLLET, and has left %s events unread. Read until EAGAIN.",
 				names[source->kind]);
 	}

@@ -274,6 +274,6 @@ bool heap_on_give_back(void *start, size_t size, enum giving_back how)
 	}
 	check_unlock();
 	if (evicted)
-		runtime.interceptors->real_free(evicted);
+		free_evicted(runtime.interceptors->real_free, evicted);
 	return keep;
 }

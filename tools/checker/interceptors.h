@@ -44,6 +44,7 @@ struct cm_call {
 	bool is_spared;			/* the destroyed id's memory is the checker's to free */
 	/* The checker's own: */
 	bool is_datagram;
+	__be16 port;			/* that the id is bound to */
 	struct place *hang;
 };
 

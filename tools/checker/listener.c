@@ -8,43 +8,55 @@
 #include "listener.h"
 #include "stall.h"
 
-#define PORT_MASK	0xffff
-#define PEER_HAS_COME	(1U << 16)
-#define MAX_WAIT_NS	(300 * NSEC_PER_MSEC)
+/* An entry that is older was left by a thread that has died. */
+#define MAX_WAIT_NS (300 * NSEC_PER_MSEC)
 
-static bool has_peer(const void *unused)
+static struct check_listener *entry_for(__be16 port)
 {
-	return load_relaxed(&runtime.log->late_listener) & PEER_HAS_COME;
+	return &runtime.log->listeners[be16toh(port) % CHECK_MAX_LISTENERS];
+}
+
+static bool has_peer(const void *listener)
+{
+	return load_relaxed(&((const struct check_listener *)listener)->has_peer);
 }
 
 void listener_begin(__be16 port)
 {
+	struct check_listener *listener = entry_for(port);
 	struct site *site;
 
-	store_relaxed(&runtime.log->late_listener, be16toh(port));
+	if (!port)
+		return;
+	store_relaxed(&listener->port, port);
+	store_relaxed(&listener->has_peer, false);
+	store_release(&listener->since, now_ns());
 	site = site_here();
 	check_lock();
-	if (port && may_stall(site))
-		stall(site, has_peer, NULL);
+	if (may_stall(site))
+		stall(site, has_peer, listener);
 	check_unlock();
 }
 
-void listener_end(void)
+void listener_end(__be16 port)
 {
-	store_relaxed(&runtime.log->late_listener, 0);
+	if (load_relaxed(&entry_for(port)->port) == port)
+		store_relaxed(&entry_for(port)->since, 0);
 }
 
-static bool is_late(uint16_t port, const struct site *site)
+static bool is_late(__be16 port, const struct site *site)
 {
-	uint32_t late = port;
+	struct check_listener *listener = entry_for(port);
+	uint64_t since = load_acquire(&listener->since);
 
-	if (!__atomic_compare_exchange_n(&runtime.log->late_listener, &late, port | PEER_HAS_COME,
-					 false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-		return (late & PORT_MASK) == port;
+	if (!since || now_ns() - since > MAX_WAIT_NS || load_relaxed(&listener->port) != port)
+		return false;
+	if (__atomic_exchange_n(&listener->has_peer, true, __ATOMIC_RELAXED))
+		return true;
 	check_lock();
 	report(NOTE(NO_LISTENER, NULL, { "connected", site }),
 	       "rdma_connect() was called before the peer's rdma_listen() on port %u had returned.",
-	       port);
+	       be16toh(port));
 	check_unlock();
 	return true;
 }
@@ -56,7 +68,6 @@ void listener_await(__be16 port)
 	bool is_first = !__atomic_exchange_n(&site->has_connected, true, __ATOMIC_RELAXED);
 	uint64_t end = now_ns() + MAX_WAIT_NS;
 
-	while (port && now_ns() < end &&
-	       (is_late(be16toh(port), site) || (is_first && is_any_thread_behind())))
+	while (now_ns() < end && (is_late(port, site) || (is_first && is_any_thread_behind())))
 		sleep_ns(NSEC_PER_MSEC);
 }

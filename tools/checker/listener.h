@@ -7,7 +7,7 @@
 
 /* These two enclose rdma_listen(). */
 void listener_begin(__be16 port);
-void listener_end(void);
+void listener_end(__be16 port);
 /* rdma_connect() is about to be called. */
 void listener_await(__be16 port);
 

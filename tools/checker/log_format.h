@@ -24,6 +24,7 @@
 #define CHECK_MAX_LKEYS		(1 << 20)
 #define CHECK_MAX_PLACES	(1 << 18)
 #define CHECK_MAX_PEERS		(1 << 16)
+#define CHECK_MAX_LISTENERS	256
 #define CHECK_MAX_CALLS		3
 #define CHECK_MAX_RECORD	8192
 #define CHECK_RING_SIZE		(4 << 20)
@@ -48,6 +49,13 @@ struct check_peer {
 	__u8 has_overtaken;		/* its last request started before another QP's older one */
 };
 
+/* A thread that is about to listen. Where two meet in one entry, the earlier is no longer known. */
+struct check_listener {
+	__aligned_u64 since;		/* or 0 */
+	__be16 port;
+	__u8 has_peer;			/* that wants to connect */
+};
+
 struct check_log {
 	/* These two arrays have an entry for each place: a kind of finding and its stacks. */
 	struct rxe_like_tally tallies[CHECK_MAX_PLACES];
@@ -59,13 +67,13 @@ struct check_log {
 	__aligned_u64 magic;
 	__aligned_u64 seed;
 	__aligned_u64 stalled_at;	/* when a stalled thread last went to sleep */
-	__u32 late_listener;		/* see listener.c */
 	__u32 seeded;
 	__u32 tracing;
 	__u32 contexts;			/* that have been opened */
 	__u32 stacks, places, lkeys;	/* how many numbers have been given out */
 	__u32 keys[CHECK_MAX_LKEYS];	/* the device's key behind each lkey, or 0 */
 	struct check_peer peers[CHECK_MAX_PEERS];
+	struct check_listener listeners[CHECK_MAX_LISTENERS];
 
 	__u32 is_closed;		/* the command reads no more */
 	__u32 written, read;		/* free-running counts of the ring's bytes */

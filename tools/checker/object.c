@@ -60,11 +60,13 @@ void object_count_destruction(const struct object *object)
 void *object_create(enum object_type type, size_t size, void *handle, struct ibv_context *ibctx,
 		    struct site *site)
 {
-	struct object *object = check_alloc(size);
+	struct object *object = check_alloc(size), *gone = object_find(handle);
 
 	/* The memory of one that was destroyed unseen, as within librdmacm, is used again. */
-	if (object_find(handle))
-		object_drop(object_find(handle));
+	if (gone) {
+		withdraw(&gone->refusal);
+		object_drop(gone);
+	}
 	*object = (struct object){
 		.type = type, .size = size, .references = 1, .handle = handle, .ibctx = ibctx,
 		.pid = runtime.pid, .created = site,
@@ -222,7 +224,7 @@ void object_end_destroy(struct object *object, struct site *site, int err)
 		return;
 	forget(oldest.object);
 	check_unlock();
-	free(oldest.handle);
+	free_evicted(free, oldest.handle);
 	check_lock();
 }
 

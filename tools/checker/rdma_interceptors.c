@@ -34,7 +34,8 @@ static void *find_next(const char *soname, const char *name, void *caller)
 	void *function = dlsym(RTLD_NEXT, name), *library;
 	Dl_info info;
 
-	if (function)
+	/* The pointer is kept, so its library must stay even if the program closes that. */
+	if (function && dladdr(function, &info) && dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
 		return function;
 	library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 	function = library ? dlsym(library, name) : NULL;

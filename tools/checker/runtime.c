@@ -51,6 +51,16 @@ void check_unlock(void)
 	store_release(&owner, 0);
 }
 
+/* ThreadSanitizer does not see our lock, which orders this after the block's last use. */
+void free_evicted(void (*release)(void *block), void *block)
+{
+	if (AnnotateIgnoreWritesBegin)
+		AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+	release(block);
+	if (AnnotateIgnoreWritesEnd)
+		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+}
+
 bool check_is_locked_here(void)
 {
 	return load_relaxed(&owner) == pthread_self();

@@ -40,6 +40,8 @@ bool check_is_locked_here(void);
 /* Under the lock. The memory is zeroed, and there is always some. */
 void *check_alloc(size_t size);
 void check_free(void *memory, size_t size);
+/* Not under the lock. Gives the program's allocator a block that has left a quarantine. */
+void free_evicted(void (*release)(void *block), void *block);
 
 uint64_t now_ns(void);
 void sleep_ns(uint64_t ns);

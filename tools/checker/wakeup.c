@@ -221,7 +221,8 @@ static void suspect_sleep(struct cq_state *state, struct site *site)
 /* With a @site, suspects the CQs that are at risk. Returns whether there are any. */
 static bool find_risks(const struct sleep *sleep, struct site *site)
 {
-	bool found = sleep->call == IN_EPOLL && edge_find_risks(sleep->fd, site);
+	bool found = sleep->call == IN_EPOLL && sleep->timeout_ms >= MIN_SLEEP_MS &&
+		     edge_find_risks(sleep->fd, site);
 	struct cq_state *state, *next;
 
 	for (state = LIST_FIRST(&suspects); state; state = next) {

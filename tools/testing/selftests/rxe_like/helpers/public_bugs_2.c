@@ -849,7 +849,7 @@ static const struct scene scenes[] = {
 	SCENE(opcode_of_failed_request, "undefined_fields", FAILS_NOTED),
 	SCENE(reject_after_destroy, "use_after_destroy"),
 	SCENE(constant_source_writable, "failed_request", FAILS_NOTED),
-	SCENE(one_async_event_per_edge, "lost_wakeup"),
+	SCENE(one_async_event_per_edge, "lost_wakeup", FAILS_NOTED),
 	SCENE(region_cut_to_limit, "failed_request", FAILS_NOTED),
 	SCENE(missing_cq_destroyed, "failed_request", FAILS_NOTED),
 	SCENE(region_kept_on_failure, "destroy_refused"),
