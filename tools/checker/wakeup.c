@@ -86,10 +86,14 @@ static bool has_all_entries(const void *data)
 }
 
 /* One event can stand for many completions. Lets others join the one that has woken the thread. */
-static void coalesce(struct cq_state *state, struct site *site)
+static void coalesce(struct cq_state *state)
 {
-	if (state->events && has_entry(state) && !has_all_entries(state) && may_stall(site))
-		stall(site, has_all_entries, state);
+	/* The arming site may have spent its long stall before there was any traffic. */
+	static struct site any;
+
+	if (any.stall.count < COALESCING_STALLS && state->events && has_entry(state) &&
+	    !has_all_entries(state) && may_stall(&any))
+		stall(&any, has_all_entries, state);
 }
 
 static int arm(struct ibv_cq *ibcq, int solicited_only)
@@ -107,8 +111,8 @@ static int arm(struct ibv_cq *ibcq, int solicited_only)
 	check_lock();
 	if (!solicited_only && !site->polls_after_arming)
 		widen_window(state, site);
-	if (!solicited_only && site->stall.count < COALESCING_STALLS)
-		coalesce(state, site);
+	if (!solicited_only)
+		coalesce(state);
 	check_unlock();
 	err = runtime.real.req_notify_cq(ibcq, solicited_only);
 	if (err)

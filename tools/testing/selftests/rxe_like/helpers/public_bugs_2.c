@@ -22,9 +22,10 @@
 
 #define ROUNDS	12
 #define PEERS	4
+#define CLIENTS	16
 
 static struct rdma_conn_param conn_param = { .retry_count = 7, .rnr_retry_count = 7 };
-static struct cm_end listener, client, server, clients[PEERS];
+static struct cm_end listener, client, server, clients[CLIENTS];
 static int pipe_fds[2];
 
 static void sleep_and_rearm(struct ibv_cq *cq)
@@ -287,7 +288,7 @@ static struct rdma_cm_id *latest_request;
 
 static void announce_requests(void)
 {
-	for (int i = 0; i < PEERS; i++) {
+	for (int i = 0; i < CLIENTS; i++) {
 		struct rdma_cm_event *event;
 
 		event = cm_expect(listener.channel, RDMA_CM_EVENT_CONNECT_REQUEST);
@@ -300,7 +301,7 @@ static void announce_requests(void)
 
 static void *connect_all(void *unused)
 {
-	for (int i = 0; i < PEERS; i++)
+	for (int i = 0; i < CLIENTS; i++)
 		check(!rdma_connect(clients[i].id, &conn_param));
 	return NULL;
 }
@@ -308,17 +309,17 @@ static void *connect_all(void *unused)
 /* linux-rdma/rdma-core 6f8e0056e52b: requests share one variable, so an id is accepted twice. */
 static void request_accepted_twice(void)
 {
-	struct cm_end servers[PEERS];
+	struct cm_end servers[CLIENTS];
 	pthread_t connector;
 
 	check(!sem_init(&announced, 0, 0) && !sem_init(&taken, 0, 1));
 	cm_bind(&listener);
-	check(!rdma_listen(listener.id, PEERS));
-	for (int i = 0; i < PEERS; i++)
+	check(!rdma_listen(listener.id, CLIENTS));
+	for (int i = 0; i < CLIENTS; i++)
 		cm_resolve(&clients[i], &listener);
 	start_thread(announce_requests);
 	check(!pthread_create(&connector, NULL, connect_all, NULL));
-	for (int i = 0; i < PEERS; i++) {
+	for (int i = 0; i < CLIENTS; i++) {
 		struct ibv_qp_init_attr attr = small_qp(NULL);
 
 		check(!sem_wait(&announced));
@@ -329,11 +330,11 @@ static void request_accepted_twice(void)
 	}
 	check(!pthread_join(connector, NULL));
 	end_thread();
-	for (int i = 0; i < PEERS; i++) {
+	for (int i = 0; i < CLIENTS; i++) {
 		cm_await(&clients[i], RDMA_CM_EVENT_ESTABLISHED);
 		cm_await(&listener, RDMA_CM_EVENT_ESTABLISHED);
 	}
-	for (int i = 0; i < PEERS; i++) {
+	for (int i = 0; i < CLIENTS; i++) {
 		cm_close(&clients[i]);
 		cm_close(&servers[i]);
 	}

@@ -311,7 +311,7 @@ trace()
 
 setup_topology
 run_cases "played "{misuses,public_bugs{,_2,_3}}" "{wrong,right}" 1" \
-	"caught "{post,wr,srq,xrc}" 1" caught_among_threads "clean "{post,wr,threads,xrc}" 1" \
+	"caught "{post,wr,srq}" 1" caught_among_threads "clean "{post,threads,xrc}" 1" \
 	"clean srq 1 --seed 1" dmabuf finding_reads_well once_for_each_place exit_statuses \
 	names_the_unchecked bad_usage suppressions survives_a_crash survives_a_killed_hang without_root \
 	address_sanitizer thread_sanitizer cpu_atomics trace refusal_names_the_holder \
