@@ -82,13 +82,6 @@ static bool device_allows_shortcut(const struct rl_dev *dev)
 	       !rl_packet_faults_set(dev);
 }
 
-static bool are_connected(const struct rl_qp *qp, const struct rl_qp *peer)
-{
-	return peer->attr.dest_qpn == qp->qpn &&
-	       ipv6_addr_equal(&peer->route.path.saddr, &qp->route.path.daddr) &&
-	       ipv6_addr_equal(&peer->route.path.daddr, &qp->route.path.saddr);
-}
-
 /* Returns whether the shortcut is open, and then says in @burst which way it stands for. */
 static bool open_shortcut(struct rl_burst *burst, const struct rl_qp *qp, const struct rl_qp *peer)
 {
@@ -100,7 +93,7 @@ static bool open_shortcut(struct rl_burst *burst, const struct rl_qp *qp, const 
 	if (qp->route.local)
 		return peer->dev == qp->dev;
 	/* A QP that has been reached is alive, and so is its device. */
-	if (!has_just_reached(qp, peer) || !are_connected(qp, peer) || peer->dev == qp->dev ||
+	if (!has_just_reached(qp, peer) || !rl_qp_leads_to(peer, qp) || peer->dev == qp->dev ||
 	    !device_allows_shortcut(qp->dev) || !device_allows_shortcut(peer->dev))
 		return false;
 	burst->direct_gid = rcu_dereference(peer->route.gid);

@@ -128,6 +128,13 @@ static inline bool rl_qp_is_kernel(const struct rl_qp *qp)
 	return qp->sq.rules.kernel;
 }
 
+static inline bool rl_qp_leads_to(const struct rl_qp *qp, const struct rl_qp *peer)
+{
+	return qp->attr.dest_qpn == peer->qpn &&
+	       ipv6_addr_equal(&qp->route.path.saddr, &peer->route.path.daddr) &&
+	       ipv6_addr_equal(&qp->route.path.daddr, &peer->route.path.saddr);
+}
+
 /* Makes an asynchronous event due. The scheduler then has the worker deliver it. */
 static inline void rl_qp_raise(struct rl_qp *qp, enum ib_event_type event)
 {
@@ -136,7 +143,7 @@ static inline void rl_qp_raise(struct rl_qp *qp, enum ib_event_type event)
 	__set_bit(event, &qp->events);
 }
 
-/* The QPs of all devices, by number and under RCU. It may lack some, and only serves for speed. */
+/* The QPs of all devices, by number and under RCU. It may lack some, so it gives only hints. */
 extern struct xarray rl_all_qps;
 
 const struct rl_properties *rl_properties_of(enum ib_qp_type type);

@@ -209,7 +209,19 @@ static bool is_still_sending(struct rl_qp *qp)
 	       qp->req.retry.drained != rl_credit_returned(qp->credit);
 }
 
-/* Acts on the clock that has run out, if any has. The timer may call this early. */
+/*
+ * Nor is a peer in this kernel while its responses wait for a worker, which may be behind a
+ * thousand others. The peer is not locked, but a wrong answer only moves one timeout.
+ */
+static bool is_peer_queued(const struct rl_qp *qp)
+{
+	struct rl_qp *peer = xa_load(&rl_all_qps, qp->attr.dest_qpn);
+
+	return peer && work_pending(&peer->schedule.work) &&
+	       data_race(rl_qp_leads_to(peer, qp) && rl_responses_unsent(&peer->resp));
+}
+
+/* Acts on the clock that has run out, if any has. The timer may call this early. Needs RCU. */
 void rl_retry_expire(struct rl_qp *qp)
 {
 	struct rl_retry *retry = &qp->req.retry;
@@ -220,7 +232,7 @@ void rl_retry_expire(struct rl_qp *qp)
 		return;
 	if (retry->rnr_until)
 		retry->rnr_until = 0;
-	else if (is_still_sending(qp))
+	else if (is_still_sending(qp) || is_peer_queued(qp))
 		retry->waiting_since = 0;
 	else if (now < ack_timeout_at(qp))
 		start_probe(qp, now);

@@ -143,4 +143,25 @@ TEST(devices_give_different_qp_numbers)
 	interrupt_alike(take_qp_number, 1500);
 }
 
+/* A long response needs the responder's worker, which has to wait for this thread. */
+TEST(waiting_for_a_worker_spends_no_retry)
+{
+	enum { LENGTH = 16 * MESSAGE, MANY_TIMEOUTS_MS = 100 };
+	struct endpoint ep, peer;
+	uint64_t end;
+
+	ep_open_pair(&ep, &peer, &(struct ep_opts){ .size = LENGTH });
+	ep.attr.timeout = 10;
+	ep_connect(&ep, &peer);
+	fill_pattern(peer.buf, LENGTH, 1);
+	stay_on(sched_getcpu());
+	check(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 10 }));
+	post(&ep, IBV_WR_RDMA_READ, .len = LENGTH);
+	for (end = now_ms() + MANY_TIMEOUTS_MS; now_ms() < end;)
+		;
+	check(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
+	expect_ok(ep.cq, 0);
+	EXPECT_TRUE(has_pattern(ep.buf, LENGTH, 1));
+}
+
 TEST_HARNESS_MAIN
