@@ -23,12 +23,11 @@ void channel_destroyed(void *channel, int err)
 	check_lock();
 	object = object_find(channel);
 	/* Another thread may have got its memory for another object by now. */
-	if (object && object->type == OBJECT_CHANNEL && err) {
-		object_end_destroy(object, site, err);
-	} else if (object && object->type == OBJECT_CHANNEL) {
-		withdraw(&object->refusal);
-		object_count_destruction(object);
-		object_drop(object);
+	if (object && object->type == OBJECT_CHANNEL) {
+		if (err)
+			object_end_destroy(object, site, err);
+		else
+			object_drop_destroyed(object);
 	}
 	check_unlock();
 }

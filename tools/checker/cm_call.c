@@ -15,10 +15,8 @@ static void before_drain(struct cm_call *call)
 
 	check_lock();
 	object = call->purpose == CM_DESTROY ? object_find(call->id) : NULL;
-	if (object) {
-		object_count_destruction(object);
-		object_drop(object);
-	}
+	if (object)
+		object_drop_destroyed(object);
 	call->hang = cm_before_drain(call->id, site);
 	check_unlock();
 }
@@ -44,14 +42,24 @@ bool cm_call_begin(struct cm_call *call)
 		return false;
 	call->is_datagram = id->qp_type == IBV_QPT_UD;
 	call->port = id->route.addr.src_sin.sin_port;
-	if (call->purpose == CM_LISTEN)
+	switch (call->purpose) {
+	case CM_LISTEN:
 		listener_begin(call->port);
-	else if (call->purpose == CM_CONNECT)
+		break;
+	case CM_CONNECT:
 		listener_await(id->route.addr.dst_sin.sin_port);
-	else if (call->purpose == CM_MIGRATE || call->purpose == CM_DESTROY)
+		break;
+	case CM_MIGRATE:
+	case CM_DESTROY:
 		before_drain(call);
-	else if (call->purpose == CM_DESTROY_QP && !id->qp)
-		note_missing_qp();
+		break;
+	case CM_DESTROY_QP:
+		if (!id->qp)
+			note_missing_qp();
+		break;
+	default:
+		break;
+	}
 	return true;
 }
 

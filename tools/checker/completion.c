@@ -228,7 +228,7 @@ struct exchange {
 	uint32_t taken;
 };
 
-static bool has_reply(const void *data)
+static bool has_reply(void *data)
 {
 	const struct exchange *exchange = data;
 
@@ -247,12 +247,12 @@ static bool let_reply_overtake(struct cq_state *state, struct request *message)
 	bool hides;
 
 	message->has_waited = true;
-	if ((!exchange.receives->count && !has_reply(&exchange)) || !may_stall(site))
+	if ((!exchange.receives->count && !has_reply(&exchange)) || !may_stall(&site->stalls))
 		return false;
 	work = *work_of(message);
 	exchange.receives->object->references++;
 	unlock(&state->cq->lock);
-	hides = stall(site, has_reply, &exchange) && exchange.receives->cq != state;
+	hides = stall(&site->stalls, has_reply, &exchange) && exchange.receives->cq != state;
 	object_put(exchange.receives->object);
 	if (hides)
 		report(NOTE(QUEUES_REORDERED, &work, { "posted", site }),

@@ -9,11 +9,14 @@
 #include "pointers.h"
 #include "stall.h"
 
-#define MAX_CROWDINGS 3
+struct filling {
+	const struct cq_state *state;
+	uint32_t count, goal;
+};
 
 static bool may_crowd(const struct cq_state *state)
 {
-	return state && state->object.created->stall.count < MAX_CROWDINGS;
+	return state && has_gatherings(&state->object.created->stalls);
 }
 
 /* The SRQ whose receives may complete in the CQ of @queue, if any. */
@@ -68,26 +71,36 @@ void check_shared_buffer(struct request *receive)
 			store_relaxed(&state->is_at_risk, true);
 }
 
-static bool is_overfull(const void *data)
+static bool is_filled(void *data)
 {
-	struct cq_state *state = (struct cq_state *)data;
+	struct filling *filling = data;
 
-	for (; !state->object.is_changing && entry_at(state, state->crowded); state->crowded++)
+	for (; has_entry_at(filling->state, filling->count); filling->count++)
 		stall_note_progress();
-	return state->object.is_changing || state->crowded > (uint32_t)state->cq->ibcq.cqe;
+	if (is_lull())
+		stall_note_progress();
+	return filling->state->object.is_changing || filling->count >= filling->goal;
+}
+
+void let_cq_fill(struct stall_budget *budget, const struct cq_state *state, uint32_t goal)
+{
+	stall(budget, is_filled, &(struct filling){ state, 0, goal });
 }
 
 void crowd(struct cq_state *state, bool has_released)
 {
+	struct stall_budget *budget = &state->object.created->stalls;
+	uint32_t size = state->cq->ibcq.cqe;
+
 	if (likely(!load_relaxed(&state->is_at_risk)))
 		return;
 	check_lock();
-	state->crowded = 0;
-	if (!is_overfull(state) && (has_released || (state->crowded && !thread_holds_any()))) {
+	if (!has_entry_at(state, size) &&
+	    (has_released || (has_entry_at(state, 0) && !thread_holds_any()))) {
 		store_relaxed(&state->is_at_risk, false);
-		if (may_stall(state->object.created)) {
+		if (may_stall(budget)) {
 			release_on_sleep();
-			stall(state->object.created, is_overfull, state);
+			let_cq_fill(budget, state, size + 1);
 		}
 	}
 	check_unlock();

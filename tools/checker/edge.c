@@ -11,8 +11,6 @@
 #include "edge.h"
 #include "stall.h"
 
-#define MAX_GATHERINGS 4
-
 static const char *const names[] = {
 	[EDGE_ASYNC] = "asynchronous", [EDGE_CM] = "rdma_cm", [EDGE_CQS] = "completion",
 };
@@ -94,15 +92,16 @@ static bool is_edge_triggered(const struct source *source, int epoll)
 /* The first few times, gives further events time to arrive behind one edge. */
 static void gather_events(const struct source *source, int epoll)
 {
-	static struct site sites[ARRAY_SIZE(names)];
-	static unsigned int tries[ARRAY_SIZE(names)];
-	struct site *site = &sites[source->kind];
+	static struct stall_budget budgets[ARRAY_SIZE(names)];
+	struct stall_budget *budget = &budgets[source->kind];
 
-	if (tries[source->kind] == MAX_GATHERINGS)
+	if (!may_gather(budget))
 		return;
-	tries[source->kind]++;
-	if (is_edge_triggered(source, epoll) && may_stall(site))
-		stall(site, NULL, NULL);
+	/* Finding out is slow, so it spends a gathering too. */
+	if (is_edge_triggered(source, epoll))
+		stall(budget, NULL, NULL);
+	else
+		budget->count++;
 }
 
 bool edge_find_risks(int epoll, struct site *site)

@@ -12,7 +12,6 @@
 
 #define QUARANTINE_SIZE	256
 #define MAX_KEPT_BLOCK	(64 << 10)
-/* As a pointer, a word of these bytes is never valid. */
 
 static const char *const verbs[] = {
 	[BY_FREE] = "freed", [BY_REALLOC] = "reallocated", [BY_MUNMAP] = "unmapped",

@@ -354,9 +354,12 @@ static void release_and_hand_over(struct request *last)
 static void release_awaited(struct request *last, const struct cq_state *polled)
 {
 	struct request *first = last->queue->held;
-	bool overtakes = overtaken_by(first) && first->direction == FROM_MEMORY;
 	struct site *site = first->site;
+	bool lulls = overtaken_by(first) && first->direction == FROM_MEMORY &&
+		     may_stall(&site->stalls);
 
+	if (lulls)
+		announce_lull();
 	if (!first->is_hurried) {
 		site->hold.is_overdue = false;
 		site->hold.timeout_ns = MIN(2 * site->hold.timeout_ns, MAX_TIMEOUT_NS);
@@ -368,8 +371,8 @@ static void release_awaited(struct request *last, const struct cq_state *polled)
 		release_and_hand_over(last);
 	else
 		release(last);
-	if (overtakes && may_stall(site))
-		stall(site, NULL, NULL);
+	if (lulls)
+		lull(&site->stalls);
 }
 
 /* Whether a started request will complete anyway, which may be all that the thread polls for. */
@@ -455,13 +458,13 @@ void release_to_poller(struct queue *queue)
 	struct site *site;
 
 	if (!queue->held || !last->is_hurried || !is_signalled(last) ||
-	    !is_polled_by_other(queue) || !may_stall(last->site))
+	    !is_polled_by_other(queue) || !may_stall(&last->site->stalls))
 		return;
 	site = last->site;
 	report(NOTE(QUEUES_REORDERED, work_of(last), { "posted", site }),
 	       "The request could complete, and another thread poll for it, before its post had returned.");
 	release_queue(queue);
-	stall(site, NULL, NULL);
+	stall(&site->stalls, NULL, NULL);
 }
 
 static struct request *last_of_thread(void)

@@ -16,9 +16,9 @@ static struct check_listener *entry_for(__be16 port)
 	return &runtime.log->listeners[be16toh(port) % CHECK_MAX_LISTENERS];
 }
 
-static bool has_peer(const void *listener)
+static bool has_peer(void *listener)
 {
-	return load_relaxed(&((const struct check_listener *)listener)->has_peer);
+	return load_relaxed(&((struct check_listener *)listener)->has_peer);
 }
 
 void listener_begin(__be16 port)
@@ -33,8 +33,8 @@ void listener_begin(__be16 port)
 	store_release(&listener->since, now_ns());
 	site = site_here();
 	check_lock();
-	if (may_stall(site))
-		stall(site, has_peer, listener);
+	if (may_stall(&site->stalls))
+		stall(&site->stalls, has_peer, listener);
 	check_unlock();
 }
 

@@ -67,6 +67,7 @@ struct check_log {
 	__aligned_u64 magic;
 	__aligned_u64 seed;
 	__aligned_u64 stalled_at;	/* when a stalled thread last went to sleep */
+	__aligned_u64 lull_until;	/* see stall.h */
 	__u32 seeded;
 	__u32 tracing;
 	__u32 contexts;			/* that have been opened */

@@ -51,8 +51,9 @@ static void count_creation(const struct object *object)
 				      object_name(object));
 }
 
-void object_count_destruction(const struct object *object)
+static void count_destruction(struct object *object)
 {
+	withdraw(&object->refusal);
 	withdraw(&object->created->objects.leak);
 	object->created->objects.has_destroyed = true;
 }
@@ -211,8 +212,7 @@ void object_end_destroy(struct object *object, struct site *site, int err)
 		suspect_refusal(object, site);
 	if (err)
 		return;
-	withdraw(&object->refusal);
-	object_count_destruction(object);
+	count_destruction(object);
 	object->destroyed = site;
 	end_life(object);
 
@@ -255,4 +255,11 @@ void object_drop(struct object *object)
 {
 	end_life(object);
 	forget(object);
+}
+
+/* For one that another library destroys and frees, so that it gets no quarantine. */
+void object_drop_destroyed(struct object *object)
+{
+	count_destruction(object);
+	object_drop(object);
 }

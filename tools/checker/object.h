@@ -10,6 +10,7 @@
 #include "ranges.h"
 
 #define OBJECT_MAX_USES	4
+/* As a pointer, a word of these bytes is never valid. */
 #define FREED_BYTE	0xdb
 
 /* An AH in quarantine has this in its number, so that a slot shows it. */
@@ -67,7 +68,7 @@ void object_report_use(const struct object *object, const struct site *site, con
 void object_end_destroy(struct object *object, struct site *site, int err);
 void object_note_leak(const struct object *object, const char *when);
 void object_drop(struct object *object);
-void object_count_destruction(const struct object *object);
+void object_drop_destroyed(struct object *object);
 void connection_ended(void);
 
 /* Not under it. Returns whether @handle, which may be NULL, is destroyed, and reports that. */

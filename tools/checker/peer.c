@@ -78,20 +78,20 @@ void peer_tell_posted(struct qp_state *state)
 		store_relaxed(&self->has_posted, true);
 }
 
-static bool has_posted(const void *other)
+static bool has_posted(void *other)
 {
-	return load_relaxed(&((const struct check_peer *)other)->has_posted);
+	return load_relaxed(&((struct check_peer *)other)->has_posted);
 }
 
 /* The QP with @key is about to reach RTR. Lets a peer that is there already post first. */
 void peer_before_ready(uint64_t key, uint64_t other_key, struct site *site)
 {
-	const struct check_peer *other = find(other_key);
+	struct check_peer *other = find(other_key);
 
 	if (!other || other->peer_key != key)
 		return;
-	if (other->thread != (uint32_t)gettid() && may_stall(site))
-		stall(site, has_posted, other);
+	if (other->thread != (uint32_t)gettid() && may_stall(&site->stalls))
+		stall(&site->stalls, has_posted, other);
 	if (has_posted(other))
 		report(NOTE(PEER_NOT_READY, NULL, { "connected", site }),
 		       "The peer had posted a request before this QP reached RTR.");
@@ -122,7 +122,7 @@ void peer_tell_started(const struct queue *queue)
 		store_relaxed(&self->has_sent, true);
 }
 
-static bool has_tried(const void *state)
+static bool has_tried(void *state)
 {
 	const struct check_peer *other = peer_other(state);
 
@@ -133,9 +133,9 @@ static bool has_tried(const void *state)
 /* The QP is connected, and about to get its first receive. Lets an eager peer come first. */
 void peer_await_send(struct qp_state *state, struct site *site)
 {
-	if (!state->key || has_tried(state) || !may_stall(site))
+	if (!state->key || has_tried(state) || !may_stall(&site->stalls))
 		return;
 	state->object.references++;
-	stall(site, has_tried, state);
+	stall(&site->stalls, has_tried, state);
 	object_put(&state->object);
 }

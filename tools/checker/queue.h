@@ -63,9 +63,7 @@ struct cq_state {
 	uint32_t vain_polls;		/* since then */
 	struct site *purged;		/* last dropped requests that were to complete here */
 
-	/* crowd.c */
-	bool is_at_risk;
-	uint32_t crowded;		/* entries that wait, as far as they are counted */
+	bool is_at_risk;		/* crowd.c */
 
 	/* wakeup.c */
 	uint32_t events;		/* that the program has got */
@@ -102,6 +100,13 @@ static inline const struct rxe_like_cqe *entry_at(const struct cq_state *state, 
 	if (ring_is_lost(ring) || offset >= ring->mem.entries)
 		return NULL;
 	return ring_peek(ring, ring_index(ring) + offset);
+}
+
+/* Without the CQ's lock, the ring can be read only while no verb is replacing it. */
+static inline bool has_entry_at(const struct cq_state *state, uint32_t offset)
+{
+	assert_locked();
+	return !state->object.is_changing && entry_at(state, offset);
 }
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef CHECKER_SITE_H
 #define CHECKER_SITE_H
 
-#include "runtime.h"
 #include "stack.h"
+#include "stall.h"
 
 struct site {
 	uint32_t id;			/* by which the command knows the stack */
@@ -19,10 +19,7 @@ struct site {
 		const void *slow_cq;	/* only ever compared */
 		const void *awaited_cq;	/* the only one that it polled for its last request */
 	} hold;
-	struct {			/* stall.c */
-		uint64_t not_before;
-		unsigned int count;
-	} stall;
+	struct stall_budget stalls;
 	struct {			/* object.c, for a site that creates */
 		unsigned int live, peak, rises;
 		uint64_t last_rise;

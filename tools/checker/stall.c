@@ -9,16 +9,17 @@
 #define SHARE		4
 #define MAX_BACKOFF	5
 #define MAX_STRETCH	4
+#define MAX_GATHERINGS	4
 
 /* Each stall moves this on by SHARE times its length, less any stretching of a first one. */
 static uint64_t paid_until;
 static uint32_t progress;
 
-bool may_stall(const struct site *site)
+bool may_stall(const struct stall_budget *budget)
 {
 	uint64_t now = now_ns();
 
-	return now >= site->stall.not_before && paid_until <= now + SHARE * ALLOWANCE_NS;
+	return now >= budget->not_before && paid_until <= now + SHARE * ALLOWANCE_NS;
 }
 
 /* A thread that reaches a new call site is slow, and may be on its way to what is awaited. */
@@ -32,9 +33,9 @@ void stall_note_progress(void)
 	progress++;
 }
 
-bool stall(struct site *site, bool (*is_over)(const void *data), const void *data)
+bool stall(struct stall_budget *budget, bool (*is_over)(void *data), void *data)
 {
-	uint64_t limit = site->stall.count ? LATER_STALL_NS : FIRST_STALL_NS;
+	uint64_t limit = budget->count ? LATER_STALL_NS : FIRST_STALL_NS;
 	uint64_t start = now_ns(), now = start, end = start + limit;
 	uint32_t seen = news();
 	bool over;
@@ -52,8 +53,8 @@ bool stall(struct site *site, bool (*is_over)(const void *data), const void *dat
 		check_lock();
 		now = now_ns();
 	}
-	site->stall.count += site->stall.count < MAX_BACKOFF;
-	site->stall.not_before = now + (MAX(now - start, STEP_NS) << site->stall.count);
+	store_relaxed(&budget->count, MIN(budget->count + 1, MAX_BACKOFF));
+	budget->not_before = now + (MAX(now - start, STEP_NS) << budget->count);
 	paid_until = MAX(paid_until, start) + SHARE * MIN(now - start, FIRST_STALL_NS);
 	return over;
 }
@@ -61,4 +62,33 @@ bool stall(struct site *site, bool (*is_over)(const void *data), const void *dat
 bool is_any_thread_behind(void)
 {
 	return now_ns() < load_relaxed(&runtime.log->stalled_at) + 2 * FIRST_STALL_NS;
+}
+
+/* The time limit is for a thread that dies meanwhile. */
+void announce_lull(void)
+{
+	store_relaxed(&runtime.log->lull_until, now_ns() + MAX_STRETCH * FIRST_STALL_NS);
+}
+
+void lull(struct stall_budget *budget)
+{
+	stall(budget, NULL, NULL);
+	store_relaxed(&runtime.log->lull_until, 0);
+}
+
+bool is_lull(void)
+{
+	return now_ns() < load_relaxed(&runtime.log->lull_until);
+}
+
+/* This needs no lock. */
+bool has_gatherings(const struct stall_budget *budget)
+{
+	return load_relaxed(&budget->count) < MAX_GATHERINGS;
+}
+
+/* Nothing would pile up in a lull, and the consumer would miss what that is to show. */
+bool may_gather(const struct stall_budget *budget)
+{
+	return has_gatherings(budget) && may_stall(budget) && !is_lull();
 }

@@ -10,7 +10,7 @@ static uint32_t idle_polls;
 
 static bool is_neglected(const struct cq_state *state)
 {
-	return !state->object.is_changing && !is_inherited(&state->object) && entry_at(state, 0) &&
+	return !is_inherited(&state->object) && has_entry_at(state, 0) &&
 	       (state->poller == pthread_self() || is_only_thread());
 }
 

@@ -3,6 +3,7 @@
  * Entries that are in a CQ when it is armed raise no event. A thread that then sleeps on the CQ's
  * channel is suspected, and the finding stands if nothing ends that sleep soon.
  */
+#include "crowd.h"
 #include "edge.h"
 #include "hold.h"
 #include "stall.h"
@@ -11,12 +12,13 @@
 /* Another thread might be the one that polls. */
 #define OTHER_POLLER_MS	2000
 #define MAX_FDS		65536
-#define COALESCING_STALLS 4
 
 /* The descriptors that have delivered events. This keeps most calls of read() from the lock. */
 static uint8_t event_fds[MAX_FDS / NBBY];
 /* The CQs that were armed over a backlog, or not since their last event. */
 static LIST_HEAD(, cq_state) suspects;
+/* An arming site's own budget may be spent before there is any traffic. */
+static struct stall_budget coalescing;
 
 void wakeup_note_fd(int fd)
 {
@@ -45,27 +47,15 @@ void wakeup_on_poll(struct cq_state *state)
 		return;
 	check_lock();
 	if (state->is_unpolled)
-		state->armed->polls_after_arming = true;
+		store_relaxed(&state->armed->polls_after_arming, true);
 	state->is_unpolled = false;
 	withdraw(&state->lost_wakeup);
 	check_unlock();
 }
 
-/* Without the CQ's lock, the ring can be read only while no verb is replacing it. */
-static bool has_entry_at(const struct cq_state *state, uint32_t offset)
-{
-	assert_locked();
-	return !state->object.is_changing && entry_at(state, offset);
-}
-
 static bool is_armed(const struct cq_state *state)
 {
 	return !state->object.is_changing && ring_is_armed(&state->cq->ring);
-}
-
-static bool has_entry(const void *state)
-{
-	return has_entry_at(state, 0);
 }
 
 /* Unless the site is known to poll again, this lets completions come just before the arming. */
@@ -74,26 +64,29 @@ static void widen_window(struct cq_state *state, struct site *site)
 	bool is_new = !state->armed && state->is_connected;
 
 	release_on_sleep();
-	if ((state->is_drained || is_new) && cq_may_complete(state) && may_stall(site))
-		stall(site, has_entry, state);
-}
-
-static bool has_all_entries(const void *data)
-{
-	const struct cq_state *state = data;
-
-	return !state->has_srq && has_entry_at(state, MAX(state->sends + state->receives, 1) - 1);
+	if ((state->is_drained || is_new) && cq_may_complete(state) && may_stall(&site->stalls))
+		let_cq_fill(&site->stalls, state, 1);
 }
 
 /* One event can stand for many completions. Lets others join the one that has woken the thread. */
 static void coalesce(struct cq_state *state)
 {
-	/* The arming site may have spent its long stall before there was any traffic. */
-	static struct site any;
+	uint32_t possible = state->has_srq ? UINT32_MAX : MAX(state->sends + state->receives, 1);
 
-	if (any.stall.count < COALESCING_STALLS && state->events && has_entry(state) &&
-	    !has_all_entries(state) && may_stall(&any))
-		stall(&any, has_all_entries, state);
+	if (state->events && has_entry_at(state, 0) && !has_entry_at(state, possible - 1) &&
+	    may_gather(&coalescing))
+		let_cq_fill(&coalescing, state, possible);
+}
+
+static void before_arming(struct cq_state *state, struct site *site)
+{
+	if (load_relaxed(&site->polls_after_arming) && !has_gatherings(&coalescing))
+		return;
+	check_lock();
+	if (!site->polls_after_arming)
+		widen_window(state, site);
+	coalesce(state);
+	check_unlock();
 }
 
 static int arm(struct ibv_cq *ibcq, int solicited_only)
@@ -108,12 +101,8 @@ static int arm(struct ibv_cq *ibcq, int solicited_only)
 	if (!ibcq->channel || has_raw_readers(ibcq->context))
 		return runtime.real.req_notify_cq(ibcq, solicited_only);
 	site = site_here();
-	check_lock();
-	if (!solicited_only && !site->polls_after_arming)
-		widen_window(state, site);
 	if (!solicited_only)
-		coalesce(state);
-	check_unlock();
+		before_arming(state, site);
 	err = runtime.real.req_notify_cq(ibcq, solicited_only);
 	if (err)
 		return err;
@@ -141,7 +130,7 @@ static void got_event(struct ibv_cq *ibcq)
 	if (ibcq->channel->refcnt > 1)
 		edge_on_event(ibcq->channel->fd, EDGE_CQS);
 	if (state->is_unpolled)
-		state->armed->polls_after_arming = false;
+		store_relaxed(&state->armed->polls_after_arming, false);
 	state->is_unpolled = false;
 	state->is_drained = false;
 	/* The event may be from before the last arming. */
@@ -161,7 +150,7 @@ void wakeups_wrap(struct provider_ops *ops)
 /* How many entries from before the arming still wait, if the event has not been raised. */
 static uint32_t backlog(const struct cq_state *state)
 {
-	if (!has_entry(state) || !state->expects_event || !is_armed(state))
+	if (!has_entry_at(state, 0) || !state->expects_event || !is_armed(state))
 		return 0;
 	return MAX((int32_t)(state->backlog_end - ring_index(&state->cq->ring)), 0);
 }
@@ -216,8 +205,8 @@ static void suspect_sleep(struct cq_state *state, struct site *site)
 				waiting, waiting == 1 ? "" : "s");
 	else
 		state->lost_wakeup =
-			suspect(FINDING_IF(has_entry(state) && is_only_thread(), LOST_WAKEUP, NULL,
-					   { "slept", site }, { "last armed", state->armed }),
+			suspect(FINDING_IF(has_entry_at(state, 0) && is_only_thread(), LOST_WAKEUP,
+					   NULL, { "slept", site }, { "last armed", state->armed }),
 				HANG_MS,
 				"The program sleeps on a CQ that it has not armed since its last event.");
 }
@@ -263,9 +252,9 @@ bool wakeup_on_sleep(const struct sleep *sleep)
 	check_lock();
 	site = release_on_sleep();
 	/* The thread may wake so late that what its request has caused is on other descriptors. */
-	if (site && !site->stall.count && sleep->call != IN_READ && sleep->count != 1 &&
-	    may_stall(site))
-		stall(site, NULL, NULL);
+	if (site && !site->stalls.count && sleep->call != IN_READ && sleep->count != 1 &&
+	    may_stall(&site->stalls))
+		stall(&site->stalls, NULL, NULL);
 	found = find_risks(sleep, NULL);
 	check_unlock();
 	if (!found)
