@@ -211,14 +211,16 @@ static bool is_still_sending(struct rl_qp *qp)
 
 /*
  * Nor is a peer in this kernel while its responses wait for a worker, which may be behind a
- * thousand others. The peer is not locked, but a wrong answer only moves one timeout.
+ * thousand others.
  */
 static bool is_peer_queued(const struct rl_qp *qp)
 {
 	struct rl_qp *peer = xa_load(&rl_all_qps, qp->attr.dest_qpn);
 
-	return peer && work_pending(&peer->schedule.work) &&
-	       data_race(rl_qp_leads_to(peer, qp) && rl_responses_unsent(&peer->resp));
+	if (!peer || !work_pending(&peer->schedule.work))
+		return false;
+	/* The peer is not locked, but a wrong answer only moves one timeout. */
+	return data_race(rl_qp_leads_to(peer, qp) && rl_responses_unsent(&peer->resp));
 }
 
 /* Acts on the clock that has run out, if any has. The timer may call this early. Needs RCU. */

@@ -82,15 +82,6 @@ static void after_fork(bool is_child)
 	check_unlock();
 }
 
-static void on_cm_sleep(void)
-{
-	if (!anything_is_held())
-		return;
-	check_lock();
-	release_on_sleep();
-	check_unlock();
-}
-
 static void in_parent(void)
 {
 	after_fork(false);
@@ -110,8 +101,10 @@ static void start(void)
 		.before_fork = before_fork,
 		.after_fork = after_fork,
 		.channel_created = channel_created,
-		.channel_destroyed = channel_destroyed,
-		.cm_sleep = on_cm_sleep,
+		.before_wait = channel_before_wait,
+		.before_destroy = channel_before_destroy,
+		.after_destroy = channel_after_destroy,
+		.failed = note_failure,
 		.cm_event = cm_on_event,
 		.cm_ack = cm_on_ack,
 		.cm_begin = cm_call_begin,

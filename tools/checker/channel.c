@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* libibverbs allocates and frees a channel by itself, so it has no quarantine. */
+/* libibverbs and librdmacm make and free channels by themselves, so only interceptors see that. */
+#include <dirent.h>
+#include <sys/syscall.h>
+
 #include "channel.h"
-#include "object.h"
+#include "hold.h"
+#include "late.h"
+
+/* A channel in quarantine is filled with FREED_BYTE. */
+#define FREED_FD	((int)(FREED_BYTE * 0x01010101U))
+/* Looking at every thread is slow, so a site that destroys does it only so often. */
+#define MAX_SEARCHES	4
 
 void channel_created(struct ibv_comp_channel *channel)
 {
@@ -15,19 +24,94 @@ void channel_created(struct ibv_comp_channel *channel)
 	check_unlock();
 }
 
-void channel_destroyed(void *channel, int err)
+static int fd_of(const struct channel_call *call)
+{
+	return call->is_cm ? ((struct rdma_event_channel *)call->channel)->fd :
+			     ((struct ibv_comp_channel *)call->channel)->fd;
+}
+
+static bool refuses(const struct channel_call *call)
+{
+	return unlikely(fd_of(call) == FREED_FD) && is_destroyed(call->channel, call->function);
+}
+
+bool channel_before_wait(const struct channel_call *call)
+{
+	if (!call->is_cm) {
+		late_before_wait(call->channel);
+	} else if (anything_is_held()) {
+		/* librdmacm sleeps in write(), which no interceptor sees. */
+		check_lock();
+		release_on_sleep();
+		check_unlock();
+	}
+	return !refuses(call);
+}
+
+/* The file begins with the number of the thread's system call, and its first argument. */
+static bool thread_waits_on(const char *thread, int fd)
+{
+	char path[64], *rest, text[64] = "";
+	FILE *file;
+	long call;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%.16s/syscall", thread);
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	call = strtol(fgets(text, sizeof(text), file) ?: "", &rest, 10);
+	fclose(file);
+	return *rest == ' ' && (call == SYS_read || call == SYS_write) &&
+	       strtol(rest, NULL, 16) == fd;
+}
+
+static bool is_waited_on(int fd)
+{
+	DIR *threads = opendir("/proc/self/task");
+	struct dirent *entry;
+
+	if (!threads)
+		return false;
+	while ((entry = readdir(threads)) && !thread_waits_on(entry->d_name, fd))
+		;
+	closedir(threads);
+	return entry;
+}
+
+/* A program may leave a thread asleep for good, or cancel it, so that is only a note. */
+bool channel_before_destroy(const struct channel_call *call)
+{
+	struct site *site = site_here();
+
+	if (refuses(call))
+		return false;
+	if (__atomic_fetch_add(&site->searches, 1, __ATOMIC_RELAXED) >= MAX_SEARCHES ||
+	    is_only_thread() || !is_waited_on(fd_of(call)))
+		return true;
+	check_lock();
+	report(NOTE(USE_AFTER_DESTROY, NULL, { "destroyed", site }),
+	       "%s() was called while another thread waited for an event of that channel. That does not wake it.",
+	       call->function);
+	check_unlock();
+	return true;
+}
+
+void channel_after_destroy(const struct channel_call *call, int err)
 {
 	struct site *site = site_here();
 	struct object *object;
 
 	check_lock();
-	object = object_find(channel);
-	/* Another thread may have got its memory for another object by now. */
-	if (object && object->type == OBJECT_CHANNEL) {
-		if (err)
-			object_end_destroy(object, site, err);
-		else
-			object_drop_destroyed(object);
+	object = call->is_spared || err ? object_find(call->channel) : NULL;
+	if (call->is_spared) {
+		enum object_type type = call->is_cm ? OBJECT_CM_CHANNEL : OBJECT_CHANNEL;
+
+		memset(call->channel, FREED_BYTE,
+		       call->is_cm ? sizeof(struct rdma_event_channel) :
+				     sizeof(struct ibv_comp_channel));
+		object = object ?: object_create_unseen(type, call->channel);
 	}
+	if (object)
+		object_end_destroy(object, site, err);
 	check_unlock();
 }

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The lives of completion channels. These are the interceptors' hooks. */
+/* The lives of completion channels and of rdma_cm's. These are the interceptors' hooks. */
 #ifndef CHECKER_CHANNEL_H
 #define CHECKER_CHANNEL_H
 
-#include <infiniband/verbs.h>
+#include "interceptors.h"
 
 void channel_created(struct ibv_comp_channel *channel);
-/* ibv_destroy_comp_channel() has returned @err. */
-void channel_destroyed(void *channel, int err);
+bool channel_before_wait(const struct channel_call *call);
+bool channel_before_destroy(const struct channel_call *call);
+void channel_after_destroy(const struct channel_call *call, int err);
 
 #endif

@@ -8,6 +8,7 @@
 #include "acks.h"
 #include "cm.h"
 #include "edge.h"
+#include "late.h"
 
 #define MAX_EVENTS	256
 
@@ -56,6 +57,24 @@ static struct record *take_record(void)
 	return NULL;
 }
 
+static void note_bad_news(const struct rdma_cm_event *event, const struct site *site)
+{
+	static const char *const news[] = {
+		[RDMA_CM_EVENT_ADDR_ERROR]	= "ADDR_ERROR: the address cannot be resolved",
+		[RDMA_CM_EVENT_ROUTE_ERROR]	= "ROUTE_ERROR: there is no route",
+		[RDMA_CM_EVENT_CONNECT_ERROR]	= "CONNECT_ERROR: the QP could not be connected",
+		[RDMA_CM_EVENT_UNREACHABLE]	= "UNREACHABLE: the peer has not answered",
+		[RDMA_CM_EVENT_REJECTED]	= "REJECTED: the peer refused, left or is absent",
+		[RDMA_CM_EVENT_DEVICE_REMOVAL]	= "DEVICE_REMOVAL: the id must be destroyed",
+		[RDMA_CM_EVENT_MULTICAST_ERROR]	= "MULTICAST_ERROR: the group cannot be used",
+	};
+
+	if (event->event < ARRAY_SIZE(news) && news[event->event])
+		report(NOTE(FAILED_REQUEST, NULL, { "got", site }),
+		       "The program got RDMA_CM_EVENT_%s. Its status is %d.", news[event->event],
+		       event->status);
+}
+
 /* Returns what the program is to get. Both kinds of parameters start with the private data. */
 struct rdma_cm_event *cm_on_event(struct rdma_cm_event *event, int fd)
 {
@@ -82,6 +101,8 @@ struct rdma_cm_event *cm_on_event(struct rdma_cm_event *event, int fd)
 				       param->private_data_len);
 		event = &page->event;
 	}
+	note_bad_news(event, site);
+	late_on_cm_event(event, site);
 	check_unlock();
 	return event;
 }

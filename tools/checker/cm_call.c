@@ -5,9 +5,6 @@
 #include "listener.h"
 #include "object.h"
 
-/* Only the id of a connection request is seen to be made. */
-static struct site unseen;
-
 static void before_drain(struct cm_call *call)
 {
 	struct site *site = site_here();
@@ -38,7 +35,8 @@ bool cm_call_begin(struct cm_call *call)
 
 	if (!id)
 		return true;
-	if (is_destroyed(id, call->function))
+	if (is_destroyed(id, call->function) ||
+	    (call->purpose != CM_DESTROY_QP && is_destroyed(id->channel, call->function)))
 		return false;
 	call->is_datagram = id->qp_type == IBV_QPT_UD;
 	call->port = id->route.addr.src_sin.sin_port;
@@ -69,8 +67,7 @@ static void quarantine_id(struct rdma_cm_id *id)
 
 	memset(id, FREED_BYTE, sizeof(*id));
 	check_lock();
-	object_end_destroy(object_create(OBJECT_CM_ID, sizeof(struct object), id, NULL, &unseen),
-			   site, 0);
+	object_end_destroy(object_create_unseen(OBJECT_CM_ID, id), site, 0);
 	check_unlock();
 }
 

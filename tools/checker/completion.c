@@ -7,6 +7,7 @@
 #include "heap.h"
 #include "hold.h"
 #include "inspect.h"
+#include "late.h"
 #include "peer.h"
 #include "sanitizer.h"
 #include "spin.h"
@@ -122,6 +123,10 @@ static void explain_failure(struct request *request, const struct ibv_wc *wc)
 {
 	report(NOTE(UNDEFINED_FIELDS, work_of(request), { "posted", request->site }),
 	       "The request failed, so its completion's opcode, byte_len and wc_flags were made nonsense.");
+	if (!is_signalled(request))
+		report(NOTE(UNSIGNALLED_FAILED, work_of(request), { "posted", request->site }),
+		       "The request was unsignalled, and gave a completion with \"%s\".",
+		       ibv_wc_status_str(wc->status));
 	if (wc->status == IBV_WC_WR_FLUSH_ERR || request->is_reported ||
 	    (wc->status == IBV_WC_LOC_PROT_ERR && explain_lost_region(request)))
 		return;
@@ -159,8 +164,10 @@ static void hand_over(struct request *request, const struct rxe_like_cqe *cqe)
 		explain_failure(request, &wc);
 	else
 		hazards_of_completion(request);
-	if (!wc.status && is_receive(request))
+	if (!wc.status && is_receive(request)) {
 		inspect_pages(request);
+		queue->last_polled = request->count ? request->buffers->addr : 0;
+	}
 	finish_polled(request, !wc.status);
 }
 
@@ -208,16 +215,20 @@ static struct request *reorder(struct cq_state *state, uint32_t offset, struct r
 	return second;
 }
 
-/* The last message of a burst, which the peer may answer, if only its completion waits. */
+/*
+ * A message that the peer may answer, if only its completion waits. It is the last of its burst,
+ * or its queue is full, so that a program which takes the answer for room will overfill that.
+ */
 static struct request *lone_message(struct cq_state *state, uint32_t waiting)
 {
 	struct request *request = waiting == 1 ? request_at(state, 0) : NULL;
-	const struct queue *receives;
+	const struct queue *sends, *receives;
 
 	if (!request || !request->is_message || request->has_waited || state->cq->ring.times)
 		return NULL;
-	receives = request->queue->qp->receives;
-	if (!receives || request->queue->held)
+	sends = request->queue;
+	receives = sends->qp->receives;
+	if (!receives || (sends->held && sends->count < sends->wq->depth))
 		return NULL;
 	/* An event promises a completion, so a CQ with a channel cannot pretend to be empty. */
 	return receives->cq == state || !state->cq->ibcq.channel ? request : NULL;
@@ -338,6 +349,8 @@ static int poll_cq(struct ibv_cq *ibcq, int max, struct ibv_wc *wc)
 	enum holding holding = HOLDS_NOTHING;
 	int polled;
 
+	if (unlikely(load_relaxed(&state->flusher)))
+		late_before_poll(state);
 	if (unlikely(state->object.destroyed) && is_destroyed(ibcq, "ibv_poll_cq"))
 		return -EINVAL;
 	polled = -injected_error(ibcq->context, RXE_LIKE_VERB_POLL_CQ, ibcq->handle);

@@ -305,21 +305,44 @@ void release_queue(struct queue *queue)
 		release(newest(queue));
 }
 
+/* A receive is about to be posted, so the messages that came too early for it go now. */
+void release_early_messages(void)
+{
+	struct queue *queue, *next;
+
+	store_relaxed(&holds_early_messages, false);
+	for (queue = TAILQ_FIRST(&holding_queues); queue; queue = next) {
+		struct request *last = NULL;
+
+		next = TAILQ_NEXT(queue, holding);
+		hold_catch_up(queue);
+		for_each_held(request, queue)
+			last = request->found_no_receive ? request : last;
+		if (last)
+			release(last);
+	}
+}
+
 void release_all(void)
 {
 	while (anything_is_held())
 		release_queue(TAILQ_FIRST(&holding_queues));
 }
 
-/* The queue is about to stop, at @site or with its process. */
-void release_abandoned(struct queue *queue, const struct site *site)
+/* The queue is about to stop, at @site or with its process. Starts up to @most requests. */
+void release_abandoned(struct queue *queue, const struct site *site, uint32_t most)
 {
+	struct request *last;
+
 	hold_catch_up(queue);
-	if (queue->held)
-		report(NOTE(ABANDONED, work_of(queue->held), { "posted", queue->held->site },
-			    { "stopped", site }),
-		       "The request had not started when its QP was stopped.");
-	release_queue(queue);
+	last = queue->held;
+	if (!last)
+		return;
+	report(NOTE(ABANDONED, work_of(last), { "posted", last->site }, { "stopped", site }),
+	       "The request had not started when its QP was stopped.");
+	while (--most && TAILQ_NEXT(last, in_queue))
+		last = TAILQ_NEXT(last, in_queue);
+	release(last);
 }
 
 /*

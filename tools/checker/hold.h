@@ -29,8 +29,9 @@ void hold_end(struct request *request);
 void hold_check_source(struct request *request);
 
 void release_queue(struct queue *queue);
+void release_early_messages(void);
 void release_all(void);
-void release_abandoned(struct queue *queue, const struct site *site);
+void release_abandoned(struct queue *queue, const struct site *site, uint32_t most);
 /* These three may drop the lock for a while. */
 enum holding release_on_poll(const struct cq_state *polled);
 void release_to_poller(struct queue *queue);

@@ -48,6 +48,13 @@ struct cm_call {
 	struct place *hang;
 };
 
+struct channel_call {
+	const char *function;
+	void *channel;
+	bool is_cm;			/* it is an event channel of rdma_cm */
+	bool is_spared;			/* it is destroyed, and the checker frees its memory */
+};
+
 struct checker_hooks {
 	/* Returns true if the block must not be freed. */
 	bool (*give_back)(void *start, size_t size, enum giving_back how);
@@ -58,12 +65,15 @@ struct checker_hooks {
 	void (*after_fork)(bool is_child);
 
 	void (*channel_created)(struct ibv_comp_channel *channel);
-	void (*channel_destroyed)(void *channel, int err);
+	/* These two return false, with errno set, if the call must not be made. */
+	bool (*before_wait)(const struct channel_call *call);
+	bool (*before_destroy)(const struct channel_call *call);
+	void (*after_destroy)(const struct channel_call *call, int err);
+	void *(*failed)(const char *function, int err);
 
-	void (*cm_sleep)(void);
 	struct rdma_cm_event *(*cm_event)(struct rdma_cm_event *event, int fd);
 	struct rdma_cm_event *(*cm_ack)(struct rdma_cm_event *event);
-	/* Returns false, with errno set, if the call must not be made. */
+	/* This one does the same as before_wait(). */
 	bool (*cm_begin)(struct cm_call *call);
 	void (*cm_end)(struct cm_call *call, int err);
 };

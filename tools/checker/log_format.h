@@ -18,7 +18,7 @@
 #include "rxe_like_check.h"
 
 #define CHECK_VARIABLE	"RXE_LIKE_CHECK"	/* the segment and the command, as ID:PID */
-#define CHECK_MAGIC	0x726c636b0003ULL	/* ends with a version */
+#define CHECK_MAGIC	0x726c636b0004ULL	/* ends with a version */
 #define CHECK_STATUS	66
 
 #define CHECK_MAX_LKEYS		(1 << 20)
@@ -40,10 +40,11 @@ enum check_kind {
 struct check_peer {
 	__aligned_u64 key;		/* of its GID and number, or 0 */
 	__aligned_u64 peer_key;
-	__u32 thread;			/* that connected it */
-	__u32 receives;			/* posted since its last reset */
+	__aligned_u64 pool;		/* the key of another entry that counts its receives */
+	__u32 process, thread;		/* that connected it */
+	__u32 receives;			/* posted since its last reset; or those left in a pool */
+	__u32 messages;			/* posted since its last reset */
 	__u8 has_posted;		/* a send request */
-	__u8 has_srq;			/* receives says nothing then */
 	__u8 retries_for_ever;		/* after an RNR NAK */
 	__u8 has_sent;			/* a request that found no receive */
 	__u8 has_overtaken;		/* its last request started before another QP's older one */

@@ -4,6 +4,7 @@
 #include "hold.h"
 #include "inspect.h"
 #include "memory_verbs.h"
+#include "peer.h"
 #include "pointers.h"
 
 /* For an object with nothing of its own to follow. @handle may be NULL. */
@@ -313,9 +314,18 @@ static int dealloc_window(struct ibv_mw *mw)
 
 static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
-	return is_destroyed(pd, "ibv_create_ah") ? NULL :
-	       follow("ibv_create_ah", OBJECT_AH, runtime.real.create_ah(pd, attr), pd->context,
+	struct ibv_ah *ibah;
+
+	if (is_destroyed(pd, "ibv_create_ah"))
+		return NULL;
+	ibah = follow("ibv_create_ah", OBJECT_AH, runtime.real.create_ah(pd, attr), pd->context,
 		      pd);
+	if (ibah) {
+		check_lock();
+		peer_note_address(pd->context, to_ah(ibah)->number, &attr->grh.dgid);
+		check_unlock();
+	}
+	return ibah;
 }
 
 static int destroy_ah(struct ibv_ah *ah)

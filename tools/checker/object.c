@@ -12,7 +12,8 @@ struct objects live_objects = TAILQ_HEAD_INITIALIZER(live_objects);
 static const char *const names[] = {
 	[OBJECT_PD] = "PD", [OBJECT_CQ] = "CQ", [OBJECT_QP] = "QP", [OBJECT_SRQ] = "SRQ",
 	[OBJECT_REGION] = "region", [OBJECT_WINDOW] = "window", [OBJECT_AH] = "AH",
-	[OBJECT_CHANNEL] = "completion channel", [OBJECT_CM_ID] = "rdma_cm_id",
+	[OBJECT_CHANNEL] = "completion channel", [OBJECT_CM_CHANNEL] = "event channel",
+	[OBJECT_CM_ID] = "rdma_cm_id",
 };
 
 static struct range *handles;
@@ -78,6 +79,13 @@ void *object_create(enum object_type type, size_t size, void *handle, struct ibv
 	return object;
 }
 
+struct object *object_create_unseen(enum object_type type, void *handle)
+{
+	static struct site unseen;
+
+	return object_create(type, sizeof(struct object), handle, NULL, &unseen);
+}
+
 struct object *object_find(const void *handle)
 {
 	struct range *range = range_next(handles, (uintptr_t)handle, 1, NULL);
@@ -119,7 +127,7 @@ void object_report_use(const struct object *object, const struct site *site, con
 {
 	report(FINDING(USE_AFTER_DESTROY, NULL, { "used", site },
 		       { "destroyed", object->destroyed }, { "created", object->created }),
-	       "The %s that is given to %s() has been destroyed.", object_name(object), verb);
+	       "The %s that %s() uses has been destroyed.", object_name(object), verb);
 }
 
 bool is_destroyed(const void *handle, const char *verb)
@@ -257,7 +265,7 @@ void object_drop(struct object *object)
 	forget(object);
 }
 
-/* For one that another library destroys and frees, so that it gets no quarantine. */
+/* For one that another library is about to destroy, and whose memory may then be reused. */
 void object_drop_destroyed(struct object *object)
 {
 	count_destruction(object);

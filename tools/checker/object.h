@@ -25,7 +25,8 @@ enum object_type {
 	OBJECT_WINDOW,
 	OBJECT_AH,
 	OBJECT_CHANNEL,
-	OBJECT_CM_ID,	/* those of connection requests, and those in quarantine */
+	OBJECT_CM_CHANNEL,	/* those in quarantine */
+	OBJECT_CM_ID,		/* those of connection requests, and those in quarantine */
 };
 
 /* The start of the checker's record of an object. */
@@ -58,6 +59,8 @@ extern TAILQ_HEAD(objects, object) live_objects;
 /* Under the checker's lock. */
 void *object_create(enum object_type type, size_t size, void *handle, struct ibv_context *ibctx,
 		    struct site *site);
+/* For one whose creation was not seen, so that it can go into quarantine. */
+struct object *object_create_unseen(enum object_type type, void *handle);
 /* @handle may be NULL, or of an object that is not followed. */
 void object_use(struct object *user, int which, const void *handle);
 struct object *object_find(const void *handle);

@@ -1,7 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Finds sends that come before their receives, or before their peer is ready. */
+/*
+ * Finds sends that come before their receives, or before their peer is ready.
+ *
+ * A connected QP's receives and its peer's messages are counted exactly. An SRQ or a UD QP is a
+ * *pool* for many senders, whose messages may be lost. So its count starts afresh at each post,
+ * and errs towards having enough.
+ */
 #include "peer.h"
 #include "stall.h"
+
+/* The latest AHs, by number. A slot does not say where its AH leads. */
+static struct address {
+	const struct ibv_context *ibctx;
+	uint32_t number;
+	union ibv_gid gid;
+} addresses[1024];
+
+bool holds_early_messages;
 
 uint64_t peer_key(const union ibv_gid *gid, uint32_t qpn)
 {
@@ -33,26 +48,77 @@ struct check_peer *peer_other(const struct qp_state *state)
 	return find(state->peer_key);
 }
 
+static void publish(uint64_t key, struct check_peer entry)
+{
+	entry.process = runtime.pid;
+	*entry_for(key) = entry;
+	store_release(&entry_for(key)->key, key);
+}
+
+/* Returns the key of the pool from which the QP takes its receives, or 0 if it has its own. */
+static uint64_t publish_pool(const struct qp_state *state)
+{
+	struct queue *queue = state->receives;
+	union ibv_gid name = { .global = { now_ns(), (uintptr_t)queue } };
+
+	if (queue->qp && state->qp->verbs.qp.qp_type != IBV_QPT_UD)
+		return 0;
+	queue->pool_key = queue->pool_key ?: peer_key(&name, runtime.pid);
+	if (!find(queue->pool_key))
+		publish(queue->pool_key, (struct check_peer){ .receives = queue->count });
+	return queue->pool_key;
+}
+
 void peer_publish(const struct qp_state *state)
 {
-	struct check_peer *self = entry_for(state->key);
+	if (state->key)
+		publish(state->key, (struct check_peer){
+			.peer_key = state->peer_key,
+			.pool = publish_pool(state),
+			.thread = gettid(),
+			.receives = state->receives_posted,
+			.messages = state->messages_sent,
+			.retries_for_ever = state->retries_for_ever,
+		});
+}
 
-	if (!state->key)
-		return;
-	*self = (struct check_peer){
-		.peer_key = state->peer_key, .thread = gettid(), .receives = state->receives_posted,
-	};
-	self->has_srq = state->receives != &state->rq;
-	self->retries_for_ever = state->retries_for_ever;
-	store_release(&self->key, state->key);
+void peer_publish_datagrams(const struct qp_state *state, const union ibv_gid *gid)
+{
+	struct check_peer peer = { .pool = publish_pool(state) };
+
+	publish(peer_key(gid, state->sq.number), peer);
+}
+
+/* Each device numbers its AHs from the start. */
+static struct address *address_for(const struct ibv_context *ibctx, uint32_t number)
+{
+	return &addresses[(number + 97U * ibctx->cmd_fd) % ARRAY_SIZE(addresses)];
+}
+
+void peer_note_address(const struct ibv_context *ibctx, uint32_t number, const union ibv_gid *gid)
+{
+	*address_for(ibctx, number) = (struct address){ ibctx, number, *gid };
+}
+
+void peer_address(struct request *datagram, uint32_t qpn)
+{
+	const struct ibv_context *ibctx = datagram->queue->object->ibctx;
+	const struct address *address = address_for(ibctx, datagram->ah);
+
+	if (address->ibctx == ibctx && address->number == datagram->ah)
+		datagram->destination = peer_key(&address->gid, qpn);
+}
+
+static void retract(uint64_t key)
+{
+	if (find(key))
+		store_relaxed(&entry_for(key)->key, 0);
 }
 
 void peer_reset(struct qp_state *state)
 {
-	struct check_peer *self = peer_self(state);
-
-	if (self)
-		store_relaxed(&self->key, 0);
+	retract(state->key);
+	retract(state->rq.pool_key);
 	state->key = 0;
 	state->peer_key = 0;
 	state->receives_posted = 0;
@@ -61,13 +127,26 @@ void peer_reset(struct qp_state *state)
 	state->retries_for_ever = false;
 }
 
-void peer_count_receive(struct qp_state *state)
+/* A receive is about to be linked. */
+void peer_count_receive(struct queue *queue)
 {
-	struct check_peer *self = peer_self(state);
+	struct check_peer *pool = find(queue->pool_key);
+	struct check_peer *self = queue->qp ? peer_self(queue->qp) : NULL;
 
-	state->receives_posted++;
+	if (queue->qp)
+		queue->qp->receives_posted++;
+	if (pool)
+		store_release(&pool->receives, queue->count + 1);
 	if (self)
 		__atomic_fetch_add(&self->receives, 1, __ATOMIC_RELEASE);
+}
+
+/* Whether the other end has posted a message for each of the QP's receives. */
+bool peer_has_sent_enough(const struct qp_state *state)
+{
+	const struct check_peer *other = peer_other(state);
+
+	return other && (int32_t)(load_relaxed(&other->messages) - state->receives_posted) >= 0;
 }
 
 void peer_tell_posted(struct qp_state *state)
@@ -97,20 +176,43 @@ void peer_before_ready(uint64_t key, uint64_t other_key, struct site *site)
 		       "The peer had posted a request before this QP reached RTR.");
 }
 
-/* Counts a request that takes a receive. If it can fail for want of one, it must not be held. */
+static bool take_from_pool(struct check_peer *pool)
+{
+	if (!pool)
+		return true;
+	return (int32_t)load_acquire(&pool->receives) > 0 &&
+	       (int32_t)__atomic_sub_fetch(&pool->receives, 1, __ATOMIC_RELAXED) >= 0;
+}
+
+static bool finds_receive(const struct qp_state *state, const struct check_peer *other)
+{
+	return other->pool ? take_from_pool(find(other->pool)) :
+	       (int32_t)(load_acquire(&other->receives) - state->messages_sent) >= 0;
+}
+
+/*
+ * Counts a request that takes a receive. Returns true if it must start at once, to fail for want
+ * of one. One that is only dropped can wait until this process posts that receive.
+ */
 bool peer_lacks_receive(struct request *request)
 {
 	struct qp_state *state = request->queue->qp;
-	struct check_peer *self = peer_self(state), *other = peer_other(state);
+	enum ibv_qp_type type = state->qp->verbs.qp.qp_type;
+	struct check_peer *self = peer_self(state);
+	struct check_peer *other = self ? peer_other(state) : find(request->destination);
 
 	state->messages_sent++;
-	if (state->retries_for_ever || !self || !other || other->has_srq ||
-	    (int32_t)(load_acquire(&other->receives) - state->messages_sent) >= 0)
+	if (self)
+		store_relaxed(&self->messages, state->messages_sent);
+	if (state->retries_for_ever || !other || finds_receive(state, other))
 		return false;
 	report(NOTE(NO_RECEIVE, work_of(request), { "posted", request->site }),
 	       "The request was posted before the peer had posted a receive for it.");
 	request->found_no_receive = true;
-	return true;
+	if (type == IBV_QPT_RC || other->process != (uint32_t)runtime.pid)
+		return true;
+	store_relaxed(&holds_early_messages, true);
+	return false;
 }
 
 /* The queue's requests have started. A peer that waits in peer_await_send() may go on. */

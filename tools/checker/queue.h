@@ -24,6 +24,11 @@ struct queue {
 	struct request **by_index;
 	uint32_t mask;
 
+	/* Of a receive queue or an SRQ: */
+	uint64_t pool_key;		/* if it serves many senders: see peer.c */
+	uint64_t last_polled;		/* the address of that receive's first buffer */
+	struct site *reposted;		/* that buffer, for a message that is on its way */
+
 	/* Of a send queue: */
 	struct request *held;		/* the oldest that is held; all later ones are too */
 	uint32_t held_signalled;
@@ -60,10 +65,12 @@ struct cq_state {
 	bool has_srq;
 	bool is_connected;		/* a QP whose receives complete here has reached RTR */
 	struct site *unsignalled;	/* posted the last send, if it is unsignalled */
-	uint32_t vain_polls;		/* since then */
+	uint32_t vain_polls;		/* since then, or since the last completion */
+	struct place *vain_wait;
 	struct site *purged;		/* last dropped requests that were to complete here */
 
 	bool is_at_risk;		/* crowd.c */
+	pthread_t flusher;		/* late.c: has flushed a queue since the last poll */
 
 	/* wakeup.c */
 	uint32_t events;		/* that the program has got */
@@ -107,6 +114,11 @@ static inline bool has_entry_at(const struct cq_state *state, uint32_t offset)
 {
 	assert_locked();
 	return !state->object.is_changing && entry_at(state, offset);
+}
+
+static inline bool is_armed(const struct cq_state *state)
+{
+	return !state->object.is_changing && ring_is_armed(&state->cq->ring);
 }
 
 #endif

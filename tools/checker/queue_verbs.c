@@ -7,12 +7,16 @@
 #include "completion.h"
 #include "crowd.h"
 #include "hold.h"
+#include "late.h"
 #include "peer.h"
 #include "queue_verbs.h"
 #include "send.h"
 #include "wakeup.h"
 
-#define PORT 1
+#define PORT		1
+#define MAX_GIDS	32
+/* A NIC gets through a few requests while the verb that flushes them is on its way. */
+#define OUTRUN_FLUSH	8
 
 static void queue_init(struct queue *queue, struct object *object, struct wq *wq, struct ibv_pd *pd,
 		       uint32_t number)
@@ -51,7 +55,7 @@ void queues_stop(struct object *object, const struct site *site)
 
 	if (object->type != OBJECT_QP || !state->sq.wq || object->is_changing)
 		return;
-	release_abandoned(&state->sq, site);
+	release_abandoned(&state->sq, site, UINT32_MAX);
 	TAILQ_FOREACH(request, &state->sq.requests, in_queue)
 		hold_check_source(request);
 }
@@ -157,9 +161,12 @@ static void drop_requests(struct qp_state *state, struct site *site)
 	connection_ended();
 	for (request = shared ? TAILQ_FIRST(&shared->requests) : NULL; request; request = next) {
 		next = TAILQ_NEXT(request, in_queue);
-		if (!shared->object->is_changing &&
-		    !to_srq(shared->object->handle)->wqes[request->index].posted)
-			request_finish(request);
+		if (shared->object->is_changing ||
+		    to_srq(shared->object->handle)->wqes[request->index].posted)
+			continue;
+		if (shared->cq)
+			store_relaxed(&shared->cq->purged, site);
+		request_finish(request);
 	}
 }
 
@@ -185,6 +192,33 @@ static void connect_qp(struct qp_state *state, const struct ibv_qp_attr *attr, i
 		check_cq_size(TAILQ_LAST(&receives->requests, requests));
 }
 
+static void publish_datagrams(const struct qp_state *state)
+{
+	struct ibv_gid_entry gids[MAX_GIDS];
+	ssize_t count = ibv_query_gid_table(state->object.ibctx, gids, MAX_GIDS, 0);
+
+	check_lock();
+	while (count-- > 0)
+		peer_publish_datagrams(state, &gids[count].gid);
+	check_unlock();
+}
+
+static void before_flush(struct qp_state *state, const struct site *site)
+{
+	release_abandoned(&state->sq, site, OUTRUN_FLUSH);
+	late_on_flush(state->sq.cq);
+	late_on_flush(state->rq.cq);
+}
+
+static void check_retries(const struct ibv_qp_attr *attr, int mask, const struct site *site)
+{
+	if (mask & IBV_QP_RETRY_CNT && mask & IBV_QP_TIMEOUT &&
+	    (!attr->retry_cnt || !attr->timeout))
+		report(NOTE(NO_RETRY, NULL, { "connected", site }),
+		       "The QP never sends a lost packet again, because its %s is 0.",
+		       attr->retry_cnt ? "timeout" : "retry_cnt");
+}
+
 static int modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 {
 	enum ibv_qp_state next = mask & IBV_QP_STATE ? attr->qp_state : IBV_QPS_UNKNOWN;
@@ -204,8 +238,10 @@ static int modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 	if (next == IBV_QPS_RTR && has_gid)
 		peer_before_ready(peer_key(&gid, ibqp->qp_num),
 				  peer_key(&attr->ah_attr.grh.dgid, attr->dest_qp_num), site);
-	if (next == IBV_QPS_RESET || next == IBV_QPS_ERR)
+	if (next == IBV_QPS_RESET)
 		queues_stop(sends->object, site);
+	else if (next == IBV_QPS_ERR)
+		before_flush(sends->qp, site);
 	else
 		release_queue(sends);
 	check_unlock();
@@ -215,6 +251,7 @@ static int modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 		return err;
 	}
 	check_lock();
+	check_retries(attr, mask, site);
 	if (next == IBV_QPS_RESET)
 		drop_requests(sends->qp, site);
 	else if (next == IBV_QPS_ERR)
@@ -222,6 +259,8 @@ static int modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 	else
 		connect_qp(sends->qp, attr, mask, has_gid ? &gid : NULL);
 	check_unlock();
+	if (next == IBV_QPS_RTR && ibqp->qp_type == IBV_QPT_UD && sends->qp->receives)
+		publish_datagrams(sends->qp);
 	return 0;
 }
 
@@ -393,14 +432,19 @@ static struct ibv_cq *follow_cq(struct ibv_cq *ibcq, int asked, struct ibv_comp_
 static struct ibv_cq *create_cq(struct ibv_context *ibctx, int cqe,
 				struct ibv_comp_channel *channel, int comp_vector)
 {
+	if (is_destroyed(channel, "ibv_create_cq"))
+		return NULL;
 	return follow_cq(runtime.real.create_cq(ibctx, cqe, channel, comp_vector), cqe, channel,
 			 false);
 }
 
 static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibctx, struct ibv_cq_init_attr_ex *attr)
 {
-	struct ibv_cq_ex *ex = runtime.real.create_cq_ex(ibctx, attr);
+	struct ibv_cq_ex *ex;
 
+	if (is_destroyed(attr->channel, "ibv_create_cq_ex"))
+		return NULL;
+	ex = runtime.real.create_cq_ex(ibctx, attr);
 	follow_cq(ibv_cq_ex_to_cq(ex), attr->cqe, attr->channel,
 		  attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS &&
 		  attr->flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
@@ -451,6 +495,7 @@ static int destroy_cq(struct ibv_cq *ibcq)
 	if (is_destroyed(ibcq, "ibv_destroy_cq"))
 		return EINVAL;
 	check_lock();
+	late_before_destroy(state);
 	if (!object->holders)
 		hang = begin_destroy(object, site, state->events, &ibcq->comp_events_completed) ?:
 		       begin_destroy(object, site, object->async_events,

@@ -5,14 +5,26 @@
 #include "interceptors.h"
 
 /* The function of @library that ours hides. */
-#define NEXT_IN(library, name) ({						\
-	static typeof(name) *next_;						\
-										\
-	next_ = next_ ?: find_next(library, #name, __builtin_return_address(0));	\
+#define NEXT_IN(library, name, version) ({						\
+	static typeof(name) *next_;							\
+											\
+	next_ = next_ ?: find_next(library, #name, version, __builtin_return_address(0));	\
 })
 
-#define VERBS(name)	NEXT_IN("libibverbs.so.1", name)
-#define CM(name)	NEXT_IN("librdmacm.so.1", name)
+#define VERBS(name, version)	NEXT_IN("libibverbs.so.1", name, version)
+#define CM(name)		NEXT_IN("librdmacm.so.1", name, NULL)
+
+/* Makes @call, which frees @block. Yields true if it has, and the checker is to do that instead. */
+#define SPARE(block, call) ({			\
+	void *outer_ = spared_block;		\
+	bool is_spared_;			\
+						\
+	spared_block = block;			\
+	call;					\
+	is_spared_ = !spared_block;		\
+	spared_block = outer_;			\
+	is_spared_;				\
+})
 
 /* Calls @name with the arguments that follow, unless the checker refuses their @id. */
 #define CM_CALL(name, purpose, length, ...) ({					\
@@ -28,25 +40,31 @@
 	result_;								\
 })
 
-/* RTLD_NEXT does not reach a library that a plug-in has brought along, perhaps under any name. */
-static void *find_next(const char *soname, const char *name, void *caller)
+/* Before glibc 2.36, dlsym() gives the oldest version of a function that has several. */
+static void *look_up(void *library, const char *name, const char *version)
 {
-	void *function = dlsym(RTLD_NEXT, name), *library;
+	return version ? dlvsym(library, name, version) : dlsym(library, name);
+}
+
+/* RTLD_NEXT does not reach a library that a plug-in has brought along, perhaps under any name. */
+static void *find_next(const char *soname, const char *name, const char *version, void *caller)
+{
+	void *function = look_up(RTLD_NEXT, name, version), *library;
 	Dl_info info;
 
 	/* The pointer is kept, so its library must stay even if the program closes that. */
 	if (function && dladdr(function, &info) && dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
 		return function;
 	library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	function = library ? dlsym(library, name) : NULL;
+	function = library ? look_up(library, name, version) : NULL;
 	if (function && function != dlsym(RTLD_DEFAULT, name))
 		return function;
-	return dlsym(dlopen(soname, RTLD_LAZY), name);
+	return look_up(dlopen(soname, RTLD_LAZY), name, version);
 }
 
 struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *ibctx)
 {
-	struct ibv_comp_channel *channel = VERBS(ibv_create_comp_channel)(ibctx);
+	struct ibv_comp_channel *channel = VERBS(ibv_create_comp_channel, NULL)(ibctx);
 
 	if (channel && HOOKS)
 		HOOKS->channel_created(channel);
@@ -55,24 +73,63 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *ibctx)
 
 int ibv_destroy_comp_channel(struct ibv_comp_channel *channel)
 {
-	int err = VERBS(ibv_destroy_comp_channel)(channel);
+	typeof(ibv_destroy_comp_channel) *next = VERBS(ibv_destroy_comp_channel, NULL);
+	struct channel_call call = { __func__, channel, .is_cm = false };
+	int err;
 
-	if (HOOKS)
-		HOOKS->channel_destroyed(channel, err);
+	if (!HOOKS || !channel)
+		return next(channel);
+	if (!HOOKS->before_destroy(&call))
+		return EINVAL;
+	call.is_spared = SPARE(channel, err = next(channel));
+	HOOKS->after_destroy(&call, err);
 	return err;
+}
+
+void rdma_destroy_event_channel(struct rdma_event_channel *channel)
+{
+	typeof(rdma_destroy_event_channel) *next = CM(rdma_destroy_event_channel);
+	struct channel_call call = { __func__, channel, .is_cm = true };
+
+	if (!HOOKS || !channel) {
+		next(channel);
+	} else if (HOOKS->before_destroy(&call)) {
+		call.is_spared = SPARE(channel, next(channel));
+		HOOKS->after_destroy(&call, 0);
+	}
+}
+
+static bool may_wait(const char *function, void *channel, bool is_cm)
+{
+	return !HOOKS || !channel ||
+	       HOOKS->before_wait(&(struct channel_call){ function, channel, is_cm, false });
+}
+
+static int end_wait(const char *function, int result)
+{
+	if (result && errno != EAGAIN && HOOKS)
+		HOOKS->failed(function, errno);
+	return result;
+}
+
+int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **context)
+{
+	if (!may_wait(__func__, channel, false))
+		return -1;
+	return end_wait(__func__, VERBS(ibv_get_cq_event, "IBVERBS_1.1")(channel, cq, context));
 }
 
 /* The first event is what makes librdmacm open the device. */
 int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event **event)
 {
-	int err, fd = channel ? channel->fd : -1;
+	int result, fd = channel ? channel->fd : -1;
 
-	if (HOOKS)
-		HOOKS->cm_sleep();
-	err = CM(rdma_get_cm_event)(channel, event);
-	if (!err && HOOKS)
+	if (!may_wait(__func__, channel, true))
+		return -1;
+	result = end_wait(__func__, CM(rdma_get_cm_event)(channel, event));
+	if (!result && HOOKS)
 		*event = HOOKS->cm_event(*event, fd);
-	return err;
+	return result;
 }
 
 /* librdmacm refuses a NULL event. */
@@ -92,10 +149,7 @@ int rdma_destroy_id(struct rdma_cm_id *id)
 		return next(id);
 	if (!HOOKS->cm_begin(&call))
 		return -1;
-	spared_block = id;
-	result = next(id);
-	call.is_spared = !spared_block;
-	spared_block = NULL;
+	call.is_spared = SPARE(id, result = next(id));
 	HOOKS->cm_end(&call, result ? errno : 0);
 	return result;
 }
@@ -103,6 +157,11 @@ int rdma_destroy_id(struct rdma_cm_id *id)
 int rdma_migrate_id(struct rdma_cm_id *id, struct rdma_event_channel *channel)
 {
 	return CM_CALL(rdma_migrate_id, CM_MIGRATE, 0, id, channel);
+}
+
+int rdma_set_option(struct rdma_cm_id *id, int level, int name, void *value, size_t size)
+{
+	return CM_CALL(rdma_set_option, CM_OTHER, 0, id, level, name, value, size);
 }
 
 int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *address)
@@ -156,4 +215,14 @@ int rdma_reject(struct rdma_cm_id *id, const void *private_data, uint8_t length)
 int rdma_disconnect(struct rdma_cm_id *id)
 {
 	return CM_CALL(rdma_disconnect, CM_OTHER, 0, id);
+}
+
+int rdma_join_multicast(struct rdma_cm_id *id, struct sockaddr *group, void *context)
+{
+	return CM_CALL(rdma_join_multicast, CM_OTHER, 0, id, group, context);
+}
+
+int rdma_leave_multicast(struct rdma_cm_id *id, struct sockaddr *group)
+{
+	return CM_CALL(rdma_leave_multicast, CM_OTHER, 0, id, group);
 }

@@ -128,6 +128,9 @@ void request_link(struct request *request, uint32_t index)
 {
 	struct queue *queue = request->queue;
 
+	if (queue->qp && unlikely(queue->qp->qp->verbs.qp.state == IBV_QPS_ERR))
+		report(NOTE(POSTED_IN_ERROR, work_of(request), { "posted", request->site }),
+		       "The request was posted to a QP that was known to be in the error state.");
 	request->index = index;
 	queue->by_index[index & queue->mask] = request;
 	TAILQ_INSERT_TAIL(&queue->requests, request, in_queue);

@@ -62,6 +62,7 @@ struct request {
 	struct range context;		/* where its wr_id points */
 	struct site *buffer_freed, *context_freed;
 	/* peer.c */
+	uint64_t destination;		/* the key of a datagram's QP, or 0 */
 	bool found_no_receive;
 
 	struct check_work work;

@@ -10,6 +10,7 @@
 #include "send.h"
 #include "slot.h"
 #include "spin.h"
+#include "vain.h"
 
 static const struct operation {
 	enum direction direction;
@@ -75,10 +76,12 @@ static bool is_ah(const struct object *object, uint32_t number)
 
 static void read_address(struct request *request, const struct rxe_send_wr *wr)
 {
+	const struct slot_datagram *datagram = (const void *)&wr->wr;
 	const struct object *ah;
 
 	request->work.flags &= CHECK_SIGNALLED;
-	request->ah = ((const struct slot_datagram *)&wr->wr)->ah_number;
+	request->ah = datagram->ah_number;
+	peer_address(request, datagram->remote_qpn);
 	ah = request->ah & DESTROYED_AH ? object_find_destroyed(is_ah, request->ah) : NULL;
 	if (ah && first_time(&request->is_reported))
 		object_report_use(ah, request->site, "ibv_post_send");
@@ -159,8 +162,7 @@ static bool follow(struct request *request)
 	hazards_of_send(request);
 	request_link(request, request->position);
 	hold_prepare(request);
-	request->queue->cq->unsignalled = is_signalled(request) ? NULL : request->site;
-	request->queue->cq->vain_polls = 0;
+	vain_on_send(request->queue->cq, is_signalled(request) ? NULL : request->site);
 	if (is_signalled(request))
 		check_cq_size(request);
 	if (request->is_message && receives)

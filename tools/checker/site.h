@@ -27,6 +27,7 @@ struct site {
 		struct place *leak;
 	} objects;
 	struct rxe_like_tally *races;	/* inspect.c, for a site that registers */
+	unsigned int searches;		/* channel.c, for a site that destroys one */
 	bool has_connected;		/* listener.c */
 	bool polls_after_arming;	/* wakeup.c, for a site that arms */
 };

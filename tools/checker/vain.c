@@ -22,14 +22,33 @@ static const struct object *neglected_cq(void)
 	return NULL;
 }
 
-static void note_unsignalled(const struct cq_state *state)
+/* The wait may be for a message. So this stands only if nothing ever ends it. */
+static void suspect_unsignalled(struct cq_state *state)
 {
 	struct site *site = site_here();
 
 	check_lock();
-	report(NOTE(NEVER_DRAINED, NULL, { "polled", site }, { "posted", state->unsignalled }),
-	       "The program keeps polling a CQ that has only unsignalled requests, so nothing can come.");
+	withdraw(&state->vain_wait);
+	state->vain_wait =
+		suspect(NOTE(NEVER_DRAINED, NULL, { "polled", site },
+			     { "posted", state->unsignalled }), CHECK_AT_END,
+			"The program kept polling a CQ in vain. Its last send was unsignalled, so no completion of that could come.");
 	check_unlock();
+}
+
+static void watch_unsignalled(struct cq_state *state, int polled)
+{
+	if (polled) {
+		store_relaxed(&state->vain_polls, 0);
+		if (likely(!load_relaxed(&state->vain_wait)))
+			return;
+		check_lock();
+		withdraw(&state->vain_wait);
+		check_unlock();
+	} else if (load_relaxed(&state->unsignalled) && !load_relaxed(&state->sends) &&
+		   __atomic_add_fetch(&state->vain_polls, 1, __ATOMIC_RELAXED) == VAIN_POLLS) {
+		suspect_unsignalled(state);
+	}
 }
 
 static void note_other_cq(void)
@@ -54,11 +73,15 @@ void vain_on_poll(struct cq_state *state, int polled)
 		store_relaxed(&idle_cq, is_vain ? state : NULL);
 		store_relaxed(&idle_polls, 0);
 	}
-	if (!is_vain)
-		return;
-	if (__atomic_add_fetch(&idle_polls, 1, __ATOMIC_RELAXED) == VAIN_POLLS)
+	if (is_vain && __atomic_add_fetch(&idle_polls, 1, __ATOMIC_RELAXED) == VAIN_POLLS)
 		note_other_cq();
-	if (load_relaxed(&state->unsignalled) &&
-	    __atomic_add_fetch(&state->vain_polls, 1, __ATOMIC_RELAXED) == VAIN_POLLS)
-		note_unsignalled(state);
+	watch_unsignalled(state, polled);
+}
+
+void vain_on_send(struct cq_state *state, struct site *unsignalled)
+{
+	store_relaxed(&state->unsignalled, unsignalled);
+	store_relaxed(&state->vain_polls, 0);
+	if (unlikely(state->vain_wait))
+		withdraw(&state->vain_wait);
 }

@@ -7,5 +7,7 @@
 
 /* Not under the checker's lock. */
 void vain_on_poll(struct cq_state *state, int polled);
+/* Under it. A send was posted for the CQ, at @unsignalled if it will give no completion. */
+void vain_on_send(struct cq_state *state, struct site *unsignalled);
 
 #endif

@@ -53,11 +53,6 @@ void wakeup_on_poll(struct cq_state *state)
 	check_unlock();
 }
 
-static bool is_armed(const struct cq_state *state)
-{
-	return !state->object.is_changing && ring_is_armed(&state->cq->ring);
-}
-
 /* Unless the site is known to poll again, this lets completions come just before the arming. */
 static void widen_window(struct cq_state *state, struct site *site)
 {

@@ -7,7 +7,7 @@
 
 MISTAKES=$TEST_DIR/helpers/mistakes
 AWKWARD=$TEST_DIR/helpers/awkward
-SCENE_PROGRAMS=(misuses public_bugs{,_2,_3})
+SCENE_PROGRAMS=(misuses public_bugs{,_2,_3,_4})
 FINDINGS=$SCRATCH/findings.json
 
 # checked STATUS [OPTION...] -- COMMAND...: leaves $FINDINGS, and standard error in $report.

@@ -184,7 +184,9 @@ static bool is_chosen(const struct scene *scene, char **names)
 
 int play_scenes(const struct scene *scenes, size_t count, char **argv)
 {
-	static const char *const words[] = { "found", "fails_noted", "noted", "fails", "unseen" };
+	static const char *const words[] = {
+		"found", "fails_noted", "noted", "fails", "sometimes", "unseen",
+	};
 	int status;
 
 	check(argv[1] && argv[2]);

@@ -19,6 +19,7 @@ enum outcome {
 	FAILS_NOTED,	/* it fails, and there is a note of its kind */
 	NOTED,
 	FAILS,
+	SOMETIMES,	/* it fails in some runs, as timing has it */
 	UNSEEN,
 };
 

@@ -442,6 +442,7 @@ static void null_region_takes_all(void)
 
 static void ah_destroyed(void)
 {
+	post_recv(b, 0, 0, GRH_SIZE + LEN);
 	submit(a, IBV_WR_SEND, .len = LEN);
 	complete_if(!wrong);
 	check(!ibv_destroy_ah(a->ah));

@@ -5,9 +5,11 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
 #include <rdma/rdma_verbs.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -132,6 +134,48 @@ static void send_before_receive(void)
 	if (wrong)
 		post_recv(b, 0, 0, LEN);
 	complete(a->cq, 1);
+}
+
+static void send_before_shared_receive(void)
+{
+	send_before_receive();
+}
+
+static void datagram_before_receive(void)
+{
+	if (!wrong)
+		post_recv(b, 0, 0, GRH_SIZE + LEN);
+	post(a, IBV_WR_SEND, .len = LEN);
+	if (wrong)
+		post_recv(b, 0, 0, GRH_SIZE + LEN);
+	complete(a->cq, 1);
+	spin_briefly(b->cq);
+}
+
+/* That nobody will receive it does not hide the mistake. */
+static void lost_datagram_reused(void)
+{
+	post(a, IBV_WR_SEND, .len = LEN);
+	complete(a->cq, !wrong);
+	a->buf[0]++;
+	complete(a->cq, wrong);
+}
+
+/* The second message waits for the only buffer. */
+static void reposted_before_reading(void)
+{
+	a->buf[0] = 1;
+	a->buf[1] = 2;
+	post_recv(b, 0, 0, 1);
+	post(a, IBV_WR_SEND, .len = 1);
+	post(a, IBV_WR_SEND, .len = 1, .offset = 1);
+	complete(b->cq, 1);
+	if (wrong)
+		post_recv(b, 0, 0, 1);
+	check(b->buf[0] == 1);
+	if (!wrong)
+		post_recv(b, 0, 0, 1);
+	complete(a->cq, 2);
 }
 
 /* Leaves b's CQ armed, and if wrong with a completion in it. */
@@ -304,6 +348,19 @@ static void pds_pile_up(void)
 	}
 }
 
+/* The wrong one takes each completion for that of a signalled request. */
+static void unsignalled_failure_counted(void)
+{
+	struct ibv_wc wc;
+
+	post(a, IBV_WR_RDMA_WRITE, .len = LEN, .rkey = b->mr->rkey ^ 1, .unsignalled = true);
+	post(a, IBV_WR_RDMA_WRITE, .len = LEN, .id = 1);
+	do
+		wc = wait_wc(a->cq);
+	while (!wrong && !wc.wr_id);
+	check(wc.wr_id == 1);
+}
+
 static void opcode_trusted(void)
 {
 	struct ibv_wc wc;
@@ -338,6 +395,21 @@ static void acknowledges_completions(void)
 	check(!ibv_get_cq_event(a->channel, &cq, &context));
 	complete(cq, 2);
 	ibv_ack_cq_events(cq, 1 + wrong);
+}
+
+static void on_alarm(int signal)
+{
+}
+
+static void interrupted_wait_fails(void)
+{
+	struct ibv_cq *cq;
+	void *context;
+
+	check(!sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL));
+	ualarm(10000, 10000);
+	check(ibv_get_cq_event(a->channel, &cq, &context) && !wrong && errno == EINTR);
+	ualarm(0, 0);
 }
 
 static struct cm_end listener, client, server;
@@ -399,6 +471,59 @@ static void cm_id_destroyed_twice(void)
 	cm_bind(&listener);
 	for (int i = 0; i <= wrong; i++)
 		rdma_destroy_id(listener.id);
+}
+
+static void cm_channel_destroyed_first(void)
+{
+	cm_bind(&listener);
+	if (wrong)
+		rdma_destroy_event_channel(listener.channel);
+	rdma_destroy_id(listener.id);
+	if (!wrong)
+		rdma_destroy_event_channel(listener.channel);
+}
+
+static void destroyed_channel_read(void)
+{
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(a->ctx);
+	struct ibv_cq *cq;
+	void *context;
+
+	check(!fcntl(channel->fd, F_SETFL, O_NONBLOCK));
+	check(!wrong || !ibv_destroy_comp_channel(channel));
+	check(ibv_get_cq_event(channel, &cq, &context) && errno == EAGAIN);
+	check(!ibv_destroy_comp_channel(channel));
+}
+
+static bool is_ready;
+
+static void await_connection(void)
+{
+	cm_await(&listener, RDMA_CM_EVENT_ESTABLISHED);
+	__atomic_store_n(&is_ready, true, __ATOMIC_RELAXED);
+}
+
+/* The client has a little to do before its first message, so the event usually comes first. */
+static void cm_message_before_established(void)
+{
+	struct rdma_conn_param param = { .retry_count = 7, .rnr_retry_count = 7 };
+	bool was_ready;
+
+	cm_listen(&listener);
+	cm_resolve(&client, &listener);
+	check(!rdma_connect(client.id, &param));
+	cm_take(&server, &listener);
+	check(!rdma_post_recv(server.id, NULL, server.buf, LEN, server.mr));
+	is_ready = !wrong;
+	start_thread(await_connection);
+	check(!rdma_accept(server.id, &param));
+	cm_await(&client, RDMA_CM_EVENT_ESTABLISHED);
+	usleep(1000);
+	check(!rdma_post_send(client.id, NULL, client.buf, LEN, client.mr, IBV_SEND_SIGNALED));
+	complete(server.id->recv_cq, 1);
+	was_ready = __atomic_load_n(&is_ready, __ATOMIC_RELAXED);
+	end_thread();
+	check(was_ready);
 }
 
 static void serve_one_message(void)
@@ -579,6 +704,10 @@ static const struct scene scenes[] = {
 	SCENE(receive_freed, "buffer_changed"),
 	SCENE(child_receives, "stale_region"),
 	SCENE(send_before_receive, "no_receive"),
+	SCENE(send_before_shared_receive, "no_receive", FOUND, { .srq = true }),
+	SCENE(datagram_before_receive, "no_receive", FAILS_NOTED, { IBV_QPT_UD }),
+	SCENE(lost_datagram_reused, "buffer_changed", FOUND, { IBV_QPT_UD }),
+	SCENE(reposted_before_reading, "early_repost", FAILS_NOTED),
 	SCENE(sleeps_in_fortified_poll, "lost_wakeup", FOUND, { .channel = true }),
 	SCENE(sleeps_in_pselect, "lost_wakeup", FOUND, { .channel = true }),
 	SCENE(sleeps_after_setuid, "lost_wakeup", FOUND, { .channel = true }),
@@ -589,20 +718,25 @@ static const struct scene scenes[] = {
 	SCENE(destroyed_cq_polled, "use_after_destroy"),
 	SCENE(destroyed_region_used, "use_after_destroy"),
 	SCENE(destroyed_ah_used, "use_after_destroy", FOUND, { IBV_QPT_UD }),
+	SCENE(destroyed_channel_read, "use_after_destroy"),
 	SCENE(deregistered_twice, "use_after_destroy"),
 	SCENE(freed_context_read, "dangling_wr_id"),
 	SCENE(freed_context_written, "dangling_wr_id"),
 	SCENE(refusal_ignored, "destroy_refused"),
 	SCENE(pds_pile_up, "leak"),
+	SCENE(unsignalled_failure_counted, "unsignalled_failed", FAILS_NOTED),
 	SCENE(opcode_trusted, "undefined_fields", FAILS_NOTED),
 	SCENE(too_much_inline, "cap_exceeded", FOUND, { .cap.max_inline_data = 20 }),
 	SCENE(too_many_receive_sges, "cap_exceeded", FOUND, { .cap.max_recv_sge = 3 }),
 	SCENE(acknowledges_completions, "overacked_event", FOUND, { .channel = true }),
+	SCENE(interrupted_wait_fails, "failed_request", FAILS_NOTED, { .channel = true }),
 	SCENE(cm_event_kept, "unacked_event"),
 	SCENE(cm_event_used_late, "use_after_destroy"),
 	SCENE(cm_private_data_too_long, "private_data"),
 	SCENE(cm_listens_late, "no_listener", NOTED),
 	SCENE(cm_id_destroyed_twice, "use_after_destroy"),
+	SCENE(cm_channel_destroyed_first, "use_after_destroy"),
+	SCENE(cm_message_before_established, "early_message", FAILS_NOTED),
 	SCENE(cm_receive_posted_late, "no_receive"),
 	SCENE(flag_on_another_qp, "queues_reordered", FAILS_NOTED),
 	SCENE(reply_first_in_other_cq, "queues_reordered", FAILS_NOTED, { .split_cq = true }),

@@ -833,7 +833,7 @@ static const struct scene scenes[] = {
 	SCENE(error_path_keeps_qp, "destroy_refused"),
 	SCENE(event_per_completion, "lost_wakeup", FOUND, { .channel = true }),
 	SCENE(receive_region_read_only, "failed_request", FAILS_NOTED),
-	SCENE(channel_destroyed_under_reader, "none", UNSEEN),
+	SCENE(channel_destroyed_under_reader, "use_after_destroy", NOTED),
 	SCENE(request_accepted_twice, "failed_request", FAILS_NOTED),
 	SCENE(own_qp_not_flushed, "none", FAILS),
 	SCENE(sleeps_within_burst, "lost_wakeup", FOUND, { .type = IBV_QPT_UD, .channel = true }),

@@ -310,7 +310,8 @@ trace()
 }
 
 setup_topology
-run_cases "played "{misuses,public_bugs{,_2,_3}}" "{wrong,right}" 1" \
+plays=("${SCENE_PROGRAMS[@]/#/played }")
+run_cases "${plays[@]/%/ wrong 1}" "${plays[@]/%/ right 1}" \
 	"caught "{post,wr,srq}" 1" caught_among_threads "clean "{post,threads,xrc}" 1" \
 	"clean srq 1 --seed 1" dmabuf finding_reads_well once_for_each_place exit_statuses \
 	names_the_unchecked bad_usage suppressions survives_a_crash survives_a_killed_hang without_root \

@@ -34,5 +34,6 @@ seeded()
 }
 
 setup_topology
+plays=("${SCENE_PROGRAMS[@]/#/played }")
 run_cases {caught,clean}" "{post,wr,threads,srq,xrc}" 20" "seeded "{1..5} valgrind_sees_early_use \
-	memory_is_steady "played "{misuses,public_bugs{,_2,_3}}" "{wrong,right}" 20"
+	memory_is_steady "${plays[@]/%/ wrong 20}" "${plays[@]/%/ right 20}"
