@@ -65,16 +65,19 @@ static bool thread_waits_on(const char *thread, int fd)
 	       strtol(rest, NULL, 16) == fd;
 }
 
+/* librdmacm destroys a channel on its error paths, so errno must survive this. */
 static bool is_waited_on(int fd)
 {
+	int saved_errno = errno;
 	DIR *threads = opendir("/proc/self/task");
-	struct dirent *entry;
+	struct dirent *entry = NULL;
 
-	if (!threads)
-		return false;
-	while ((entry = readdir(threads)) && !thread_waits_on(entry->d_name, fd))
-		;
-	closedir(threads);
+	if (threads) {
+		while ((entry = readdir(threads)) && !thread_waits_on(entry->d_name, fd))
+			;
+		closedir(threads);
+	}
+	errno = saved_errno;
 	return entry;
 }
 
@@ -96,22 +99,31 @@ bool channel_before_destroy(const struct channel_call *call)
 	return true;
 }
 
+static void quarantine_channel(const struct channel_call *call, struct site *site)
+{
+	enum object_type type = call->is_cm ? OBJECT_CM_CHANNEL : OBJECT_CHANNEL;
+	void *channel = call->channel;
+
+	memset(channel, FREED_BYTE,
+	       call->is_cm ? sizeof(struct rdma_event_channel) : sizeof(struct ibv_comp_channel));
+	object_end_destroy(object_find(channel) ?: object_create_unseen(type, channel), site, 0);
+}
+
+/* Under another allocator, such as Valgrind's, the channel is freed and cannot be kept. */
 void channel_after_destroy(const struct channel_call *call, int err)
 {
 	struct site *site = site_here();
 	struct object *object;
+	bool is_followed;
 
 	check_lock();
-	object = call->is_spared || err ? object_find(call->channel) : NULL;
-	if (call->is_spared) {
-		enum object_type type = call->is_cm ? OBJECT_CM_CHANNEL : OBJECT_CHANNEL;
-
-		memset(call->channel, FREED_BYTE,
-		       call->is_cm ? sizeof(struct rdma_event_channel) :
-				     sizeof(struct ibv_comp_channel));
-		object = object ?: object_create_unseen(type, call->channel);
-	}
-	if (object)
+	object = object_find(call->channel);
+	is_followed = object && object->type == OBJECT_CHANNEL && !object->destroyed;
+	if (call->is_spared)
+		quarantine_channel(call, site);
+	else if (is_followed && err)
 		object_end_destroy(object, site, err);
+	else if (is_followed)
+		object_drop_destroyed(object);
 	check_unlock();
 }

@@ -45,16 +45,28 @@ static bool has_message(void *receives)
 	return receives_taken(receives);
 }
 
+/* Of the live ids, only those of connection requests have records. */
+static struct qp_state *accepting_qp(const struct rdma_cm_id *id)
+{
+	struct object *object = id->qp && object_find(id) ? object_find(id->qp) : NULL;
+
+	if (!object || object->type != OBJECT_QP)
+		return NULL;
+	return container_of(object, struct qp_state, object);
+}
+
 /* The side that accepts hears of the connection only after its peer does, and may hear late. */
 static void let_message_come(const struct rdma_cm_id *id, const struct site *site)
 {
-	struct qp_state *state = id->qp && object_find(id) ? (void *)object_find(id->qp) : NULL;
+	struct qp_state *state = accepting_qp(id);
 	static struct stall_budget budget;
 
-	if (!state || !state->rq.count || !may_be_late(&budget))
+	if (!state || is_only_thread())
 		return;
 	state->object.references++;
-	if (stall(&budget, has_message, &state->rq))
+	if (state->rq.count && may_gather(&budget))
+		stall(&budget, has_message, &state->rq);
+	if (has_message(&state->rq))
 		report(NOTE(EARLY_MESSAGE, NULL, { "got the event", site }),
 		       "A message arrived before the program had got its connection's ESTABLISHED event.");
 	object_put(&state->object);
@@ -70,11 +82,14 @@ void late_on_cm_event(const struct rdma_cm_event *event, const struct site *site
 		stall(&budget, NULL, NULL);
 }
 
-static bool has_no_unread_event(void *data)
+static bool has_unread_event(const struct cq_state *state)
 {
-	const struct cq_state *state = data;
+	return state->expects_event && !state->object.is_changing && !is_armed(state);
+}
 
-	return !state->expects_event || state->object.is_changing || is_armed(state);
+static bool is_event_read(void *state)
+{
+	return !has_unread_event(state);
 }
 
 /* Destroying the CQ would take back an event for which its thread is just waking. */
@@ -84,8 +99,8 @@ void late_before_destroy(struct cq_state *state)
 
 	closer = pthread_self();
 	store_relaxed(&closing, state->cq->ibcq.channel);
-	if (!has_no_unread_event(state) && state->poller != pthread_self() && may_be_late(&budget))
-		stall(&budget, has_no_unread_event, state);
+	if (has_unread_event(state) && state->poller != pthread_self() && may_be_late(&budget))
+		stall(&budget, is_event_read, state);
 }
 
 void late_before_wait(const struct ibv_comp_channel *channel)

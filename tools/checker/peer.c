@@ -55,6 +55,12 @@ static void publish(uint64_t key, struct check_peer entry)
 	store_release(&entry_for(key)->key, key);
 }
 
+/* A raw reader's receives are not followed, so its pool never runs out. */
+static uint32_t pool_level(const struct queue *queue, uint32_t unlinked)
+{
+	return has_raw_readers(queue->object->ibctx) ? INT32_MAX : queue->count + unlinked;
+}
+
 /* Returns the key of the pool from which the QP takes its receives, or 0 if it has its own. */
 static uint64_t publish_pool(const struct qp_state *state)
 {
@@ -65,7 +71,7 @@ static uint64_t publish_pool(const struct qp_state *state)
 		return 0;
 	queue->pool_key = queue->pool_key ?: peer_key(&name, runtime.pid);
 	if (!find(queue->pool_key))
-		publish(queue->pool_key, (struct check_peer){ .receives = queue->count });
+		publish(queue->pool_key, (struct check_peer){ .receives = pool_level(queue, 0) });
 	return queue->pool_key;
 }
 
@@ -136,7 +142,7 @@ void peer_count_receive(struct queue *queue)
 	if (queue->qp)
 		queue->qp->receives_posted++;
 	if (pool)
-		store_release(&pool->receives, queue->count + 1);
+		store_release(&pool->receives, pool_level(queue, 1));
 	if (self)
 		__atomic_fetch_add(&self->receives, 1, __ATOMIC_RELEASE);
 }
@@ -178,23 +184,25 @@ void peer_before_ready(uint64_t key, uint64_t other_key, struct site *site)
 
 static bool take_from_pool(struct check_peer *pool)
 {
-	if (!pool)
-		return true;
 	return (int32_t)load_acquire(&pool->receives) > 0 &&
 	       (int32_t)__atomic_sub_fetch(&pool->receives, 1, __ATOMIC_RELAXED) >= 0;
 }
 
+/* A pool whose entry has been displaced is taken to have enough. */
 static bool finds_receive(const struct qp_state *state, const struct check_peer *other)
 {
-	return other->pool ? take_from_pool(find(other->pool)) :
-	       (int32_t)(load_acquire(&other->receives) - state->messages_sent) >= 0;
+	struct check_peer *pool = find(other->pool);
+
+	if (other->pool)
+		return !pool || take_from_pool(pool);
+	return (int32_t)(load_acquire(&other->receives) - state->messages_sent) >= 0;
 }
 
 /*
  * Counts a request that takes a receive. Returns true if it must start at once, to fail for want
  * of one. One that is only dropped can wait until this process posts that receive.
  */
-bool peer_lacks_receive(struct request *request)
+bool peer_count_message(struct request *request)
 {
 	struct qp_state *state = request->queue->qp;
 	enum ibv_qp_type type = state->qp->verbs.qp.qp_type;

@@ -30,7 +30,7 @@ void peer_count_receive(struct queue *queue);
 bool peer_has_sent_enough(const struct qp_state *state);
 void peer_tell_posted(struct qp_state *state);
 void peer_before_ready(uint64_t key, uint64_t other_key, struct site *site);
-bool peer_lacks_receive(struct request *request);
+bool peer_count_message(struct request *request);
 void peer_tell_started(const struct queue *queue);
 void peer_await_send(struct qp_state *state, struct site *site);
 

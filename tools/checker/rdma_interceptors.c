@@ -14,7 +14,7 @@
 #define VERBS(name, version)	NEXT_IN("libibverbs.so.1", name, version)
 #define CM(name)		NEXT_IN("librdmacm.so.1", name, NULL)
 
-/* Makes @call, which frees @block. Yields true if it has, and the checker is to do that instead. */
+/* Makes @call, and keeps it from freeing @block. Yields true if it has tried to. */
 #define SPARE(block, call) ({			\
 	void *outer_ = spared_block;		\
 	bool is_spared_;			\

@@ -167,7 +167,7 @@ static bool follow(struct request *request)
 		check_cq_size(request);
 	if (request->is_message && receives)
 		request->receives_taken = receives_taken(receives);
-	return request->is_message && peer_lacks_receive(request);
+	return request->is_message && peer_count_message(request);
 }
 
 /* Returns the first of the new requests. Sets @starts if they must not be held. */

@@ -6,7 +6,9 @@
  * Each must end by itself, with status 0.
  */
 #include <errno.h>
+#include <infiniband/rxe_like.h>
 #include <pthread.h>
+#include <rdma/rdma_cma.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -336,6 +338,46 @@ static void only_makes_a_cq(void)
 	}
 }
 
+static void channel_destroyed_again(void)
+{
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(a->ctx);
+	struct ibv_cq *cq = ibv_create_cq(a->ctx, 1, NULL, channel, 0);
+
+	check(ibv_destroy_comp_channel(channel) == EBUSY);
+	check(!ibv_destroy_cq(cq) && !ibv_destroy_comp_channel(channel));
+	only_makes_a_cq();
+}
+
+static void clean_up_after_failure(void)
+{
+	struct rdma_event_channel *channel = rdma_create_event_channel();
+
+	errno = ETIMEDOUT;
+	rdma_destroy_event_channel(channel);
+	check(errno == ETIMEDOUT);
+}
+
+static void errno_survives_cleanup(void)
+{
+	beside(poll_nothing, clean_up_after_failure, 1);
+}
+
+static void raw_reader_has_receives(void)
+{
+	struct rxe_like_ring ring;
+	struct endpoint from, to;
+
+	ep_open_pair(&from, &to, &(struct ep_opts){ .type = IBV_QPT_UD });
+	check(!rxe_like_query_ring(to.cq, &ring));
+	ep_connect(&from, &to);
+	for (int i = 0; i < 4; i++)
+		post_recv(&to, i, i * 2 * LEN, 2 * LEN);
+	for (int i = 0; i < 4; i++) {
+		post(&from, IBV_WR_SEND, .len = LEN);
+		expect_ok(from.cq, 0);
+	}
+}
+
 static void posts_after_removal(void)
 {
 	run("rdma link delete " DEV_A);
@@ -366,6 +408,9 @@ static const struct scene {
 	SCENE(child_opens_device),
 	SCENE(unshares_user_namespace),
 	SCENE(only_makes_a_cq),
+	SCENE(channel_destroyed_again),
+	SCENE(errno_survives_cleanup),
+	SCENE(raw_reader_has_receives),
 	SCENE(posts_after_removal),
 };
 

@@ -156,6 +156,14 @@ under()
 	echo "LD_PRELOAD=\$LD_PRELOAD:$(gcc -print-file-name="lib$1.so") ${*:2}"
 }
 
+# As under Valgrind, the checker's free() is then never called.
+another_allocator()
+{
+	checked 0 -- bash -c "LD_PRELOAD=$(gcc -print-file-name=libasan.so):\$LD_PRELOAD \
+		$AWKWARD channel_destroyed_again"
+	expect_eq "$(tally)" ''
+}
+
 thread_sanitizer()
 {
 	checked 0 -- bash -c "$(under tsan "$AWKWARD" child_opens_device)"
@@ -321,5 +329,6 @@ run_cases "${plays[@]/%/ wrong 1}" "${plays[@]/%/ right 1}" \
 	"undisturbed "{child_closes_device,main_thread_ends_first,handler_exits} \
 	"undisturbed "{receive_is_protected,fork_handler_locks,unshares_user_namespace} \
 	"undisturbed "{source_is_protected,source_has_a_key,polls_and_then_spins,cause_precedes_flush} \
+	"undisturbed "{errno_survives_cleanup,raw_reader_has_receives} another_allocator \
 	"undisturbed stops_after_short_poll --seed 1" dummies_are_a_note needs_no_tmpdir \
 	deadlines_lose_nothing after_removal reaches_another_ipc_namespace
