@@ -49,11 +49,14 @@ struct rl_moderation {
 struct rl_turn {
 	u32 doorbells;		/* since the peer last wrote to us */
 	u32 last_doorbells;	/* the same, in the turn before */
+	u32 writes;		/* of the peer, since the last doorbell */
+	u32 last_writes;	/* the same, in the turn before */
+	u32 answer_writes;	/* how many of them are likely to make up its answer */
 	u16 crowded;		/* turns that ended while another task wanted the CPU */
 	u8 backoff;
 	u8 ticks;		/* how often the timer is yet to hand the CPU over */
-	bool written;		/* the peer has written since the last doorbell */
-	bool awaited;		/* a doorbell sleeps until it does */
+	bool awaited;		/* a doorbell sleeps until the answer has come */
+	bool was_overdue;	/* the last request was started by its deadline */
 };
 
 struct rl_schedule {

@@ -10,7 +10,9 @@
  * again, or another spinner that has nothing to do.
  *
  * A request that "rxe-like check" holds until its deadline starts while the program is already
- * spinning. The QP's timer then gives the hint on the program's behalf, a few times.
+ * spinning. The QP's timer then gives the hint on the program's behalf, a few times. It does so
+ * after the next doorbell too, since a timer that is left over can take the emulator back to a CPU
+ * that has just handed over.
  */
 #include <linux/sched/stat.h>
 #include <linux/wait_bit.h>
@@ -30,7 +32,8 @@ void rl_turn_written(struct rl_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 
-	turn->written = true;
+	if (++turn->writes < turn->answer_writes)
+		return;
 	WRITE_ONCE(turn->ticks, 0);
 	if (likely(!turn->awaited))
 		return;
@@ -41,15 +44,25 @@ void rl_turn_written(struct rl_qp *qp)
 	wake_up_var(qp);
 }
 
-/* Counts a doorbell, and returns whether it seems to be the last of its turn. */
-static bool ends_turn(struct rl_turn *turn)
+static void begin_turn(struct rl_turn *turn)
 {
-	if (turn->written) {
-		turn->written = false;
-		turn->last_doorbells = turn->doorbells;
-		turn->doorbells = 0;
-	}
-	return ++turn->doorbells == turn->last_doorbells;
+	/* Waiting for too many writes costs more than waking early, so a count must have recurred. */
+	turn->answer_writes = turn->writes == turn->last_writes ? turn->writes : 1;
+	turn->last_writes = turn->writes;
+	turn->last_doorbells = turn->doorbells;
+	turn->writes = 0;
+	turn->doorbells = 0;
+}
+
+static void count_doorbell(struct rl_turn *turn, bool is_overdue)
+{
+	if (turn->writes)
+		begin_turn(turn);
+	turn->doorbells++;
+	/* Deadlines and polls divide a turn's requests unevenly, so any of them may be the last. */
+	if (unlikely(is_overdue || turn->was_overdue) && turn->doorbells <= turn->last_doorbells)
+		WRITE_ONCE(turn->ticks, MAX_TICKS);
+	turn->was_overdue = is_overdue;
 }
 
 /* The program has rung the doorbell. Returns what it is to do once its requests have left. */
@@ -59,7 +72,8 @@ enum rl_hand_over rl_turn_rung(struct rl_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (likely(!ends_turn(turn)))
+	count_doorbell(turn, false);
+	if (likely(turn->doorbells != turn->last_doorbells))
 		return RL_KEEP_CPU;
 	if (single_task_running() || turn->crowded++ & (BIT(turn->backoff) - 1))
 		return RL_RELAX_CPU;
@@ -72,8 +86,7 @@ void rl_turn_overdue(struct rl_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 
-	if (ends_turn(&qp->turn))
-		WRITE_ONCE(qp->turn.ticks, MAX_TICKS);
+	count_doorbell(&qp->turn, true);
 }
 
 /* The QP's timer has fired. While ticks are left, it gives the hint and fires again. */
