@@ -36,6 +36,7 @@ double rc_read(const struct job *job);
 double rc_fetch_add(const struct job *job);
 double rc_masked_fetch_add(const struct job *job);
 double rc_read_beside_bulk(const struct job *job);
+double rc_turns(const struct job *job);
 double ud_round_trip(const struct job *job);
 double cm_connection(const struct job *job);
 double cm_ping_pong(const struct job *job);

@@ -116,7 +116,8 @@ def print_profiles(args: argparse.Namespace, figures: report.Figures,
 def time_programs(args: argparse.Namespace, scratch: Path) -> report.Figures:
     run = [str(args.run), "run", "--kernel", args.kernel,
            "--module", str(args.modules["rxe_like"])]
-    return programs.measure(run, args.programs, args.peers, args.rounds, scratch)
+    return programs.measure(run, args.programs, args.peers, args.rounds,
+                            args.workload.resolve(), scratch)
 
 
 def main() -> int:

@@ -23,6 +23,7 @@ static const struct workload {
 	{ "fetch-add", rc_fetch_add },
 	{ "masked-fetch-add", rc_masked_fetch_add },
 	{ "read-beside-bulk", rc_read_beside_bulk },
+	{ "turns", rc_turns },
 	{ "ud-round-trip", ud_round_trip },
 	{ "connection", cm_connection },
 	{ "ping-pong", cm_ping_pong },

@@ -18,22 +18,22 @@ SLOW_PEER_DIVISOR = 10
 
 
 def steps(rows: list[Row], peers: list[str], rounds: int,
-          allreduce: Path) -> Iterator[list[object]]:
+          paths: dict[str, Path]) -> Iterator[list[object]]:
     """The peers take turns, so that a change in the host's load meets them alike."""
     for peer in peers * rounds:
         for row in rows:
             if peer in row.peers:
                 slow = peer != "rxe_like" and "-e" not in row.program
-                values = {"COUNT": row.count // (SLOW_PEER_DIVISOR if slow else 1),
-                          "ALLREDUCE": allreduce}
+                values = {"COUNT": row.count // (SLOW_PEER_DIVISOR if slow else 1), **paths}
                 yield ["load", peer]
                 yield ["record", peer, row.name, *(values.get(w, w) for w in row.program)]
 
 
 def measure(run: list[str], rows: list[Row], peers: list[str], rounds: int,
-            scratch: Path) -> Figures:
+            workload: Path, scratch: Path) -> Figures:
     """Returns medians in microseconds. Rows with the same options for run share a guest."""
     allreduce, plan = scratch / "allreduce", scratch / "programs"
+    paths = {"ALLREDUCE": allreduce, "WORKLOAD": workload}
     if any("ALLREDUCE" in row.program for row in rows):
         subprocess.run(["mpicc", "-O2", "-o", allreduce, HERE / "mpi/allreduce.c"], check=True)
     printed: dict[tuple[str, str], list[str]] = {
@@ -41,7 +41,7 @@ def measure(run: list[str], rows: list[Row], peers: list[str], rounds: int,
     for options in dict.fromkeys(row.guest for row in rows):
         chosen = [row for row in rows if row.guest == options]
         plan.write_text("".join(shlex.join(map(str, step)) + "\n"
-                                for step in steps(chosen, peers, rounds, allreduce)))
+                                for step in steps(chosen, peers, rounds, paths)))
         command = [*run, *options, "--timeout", str(GUEST_TIMEOUT_S), "--output", str(scratch),
                    "--", str(HERE / "programs.sh"), str(plan)]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,

@@ -79,6 +79,13 @@ write_bw()
 		mean 'NF == 1 ? 62500 / $1 : ""'
 }
 
+# turns WORKLOAD WRITES ITERATIONS
+turns()
+{
+	# shellcheck disable=SC2016
+	timeout 300 "${launcher[@]}" "$1" -d "$2" -n "$3" turns 192.0.2.{1,2} | mean '$1 / 1000'
+}
+
 # allreduce PROGRAM ITERATIONS
 allreduce()
 {
