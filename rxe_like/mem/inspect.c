@@ -136,7 +136,7 @@ int rl_inspect_slot(struct rl_inspector *inspector, struct rxe_send_wqe *slot, u
 	struct rxe_like_hold *hold = RXE_LIKE_HOLD_OF(slot);
 	u8 flags = READ_ONCE(hold->flags);
 	struct walk walk = { .inspector = inspector, .sums = is_new && flags & RXE_LIKE_HOLD_SUM };
-	u32 i, count = flags ? min(READ_ONCE(slot->dma.num_sge), max_sge) : 0;
+	u32 i, count = flags & RXE_LIKE_HOLD_PAGES ? min(READ_ONCE(slot->dma.num_sge), max_sge) : 0;
 	int err = 0;
 
 	for (i = 0; i < count && !err; i++)

@@ -14,6 +14,7 @@
 
 /* Summing bytes takes a fraction of the time that sending them does. */
 #define SUMS_PER_BYTE_SENT 4
+#define MIN_GRACE_NS (50 * NSEC_PER_USEC)
 
 static struct rxe_like_hold *hold_at(const struct rl_qp *qp, u32 index)
 {
@@ -50,12 +51,28 @@ int rl_hold_slots(struct rl_qp *qp, const struct rxe_like_hold_cmd *cmd)
 		struct rxe_like_hold *hold = hold_at(qp, cmd->first + i);
 
 		if (deadline)
-			/* Pairs with rl_hold_lasts(): the sum comes first. */
+			/* Pairs with deadline_of(): the sum comes first. */
 			smp_store_release(&hold->deadline, deadline);
 		else if (READ_ONCE(hold->state) == RXE_LIKE_HELD)
 			WRITE_ONCE(hold->state, RXE_LIKE_RELEASED);
 	}
 	return err;
+}
+
+/*
+ * A thread that is delayed within its post has had no chance to make its mistake. Each grace
+ * doubles the delay so far, so a thread that has been stopped there costs few timers.
+ */
+static u64 deadline_of(struct rxe_like_hold *hold, u64 now)
+{
+	/* Pairs with the checker, which moves the deadline before it clears the flag. */
+	bool is_posting = smp_load_acquire(&hold->flags) & RXE_LIKE_HOLD_POSTING;
+	/* Pairs with rl_hold_slots(). */
+	u64 deadline = smp_load_acquire(&hold->deadline);
+
+	if (is_posting && now >= deadline)
+		return now + max_t(u64, now - deadline, MIN_GRACE_NS);
+	return deadline;
 }
 
 /* Returns whether the next request has to wait. If so, req.held_until says for how long. */
@@ -68,8 +85,7 @@ bool rl_hold_lasts(struct rl_qp *qp, struct rxe_like_hold *hold)
 	if (READ_ONCE(hold->state) != RXE_LIKE_HELD)
 		return false;
 	now = ktime_get_ns();
-	/* Pairs with rl_hold_slots(). */
-	deadline = smp_load_acquire(&hold->deadline);
+	deadline = deadline_of(hold, now);
 	qp->req.held_until = min(deadline, now + NSEC_PER_SEC);
 	if (now < deadline)
 		return true;

@@ -86,6 +86,7 @@ enum rxe_like_hold_state {
 enum rxe_like_hold_flags {
 	RXE_LIKE_HOLD_PAGES	= 1 << 0,	/* compare the pages of its SGEs */
 	RXE_LIKE_HOLD_SUM	= 1 << 1,	/* and their bytes when it is posted and starts */
+	RXE_LIKE_HOLD_POSTING	= 1 << 2,	/* a post is under way, so it cannot be overdue */
 };
 
 /* The part of a send queue's slot that the checker and the device share. */

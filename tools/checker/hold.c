@@ -191,7 +191,7 @@ static bool for_any(const struct request *first, const struct request *last,
 /* Whether the request has memory that the program could misuse. */
 static bool has_buffer(const struct request *request)
 {
-	return hold_of(request)->flags;
+	return hold_of(request)->flags & RXE_LIKE_HOLD_PAGES;
 }
 
 /* Lets the next doorbell start the held requests up to @last. */
@@ -226,14 +226,20 @@ bool hold_waive(struct request *first)
 static int hold_by_call(struct request *first, uint64_t delay_ns)
 {
 	struct queue *queue = first->queue;
-	uint64_t start = now_ns();
+	struct rxe_like_hold *hold = hold_of(first), *oldest = hold_of(queue->held);
+	uint64_t start = now_ns(), spent_ns;
 	int err = call_hold(queue, first->position, queue->wq->head - first->position, delay_ns);
 
 	if (err)
 		return err;
-	call_ns = MIN(call_ns, MAX(now_ns() - start, NSEC_PER_USEC));
+	spent_ns = now_ns() - start;
+	call_ns = MIN(call_ns, MAX(spent_ns, NSEC_PER_USEC));
 	queue->look_at = start + delay_ns;
-	queue->clock_offset = hold_of(first)->deadline - queue->look_at;
+	queue->clock_offset = hold->deadline - queue->look_at;
+	/* The delay is the program's, however long the call has taken. */
+	store_relaxed(&hold->deadline, hold->deadline + spent_ns);
+	if (first != queue->held)
+		store_relaxed(&oldest->deadline, oldest->deadline + spent_ns);
 	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
 		if (hold_of(request)->pages != RXE_LIKE_PAGES_FRESH)
 			inspect_pages(request);
@@ -260,6 +266,15 @@ static bool hold_in_place(struct request *first, uint64_t delay_ns)
 	       !load_relaxed(&qp_status(queue->qp->qp)->flushing);
 }
 
+/* The oldest request holds back all others, unless the device has just started it. */
+static void mark_posting(struct request *first, uint8_t flag)
+{
+	struct rxe_like_hold *holds[] = { hold_of(first), hold_of(first->queue->held) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(holds); i++)
+		store_release(&holds[i]->flags, (holds[i]->flags & ~RXE_LIKE_HOLD_POSTING) | flag);
+}
+
 /* The requests from @first on have been published. */
 int hold_posted(struct request *first)
 {
@@ -273,14 +288,14 @@ int hold_posted(struct request *first)
 		site->hold.timeout_ns = for_any(first, newest(first->queue), has_buffer) ?
 					first_timeout_ns : MIN_FIRST_TIMEOUT_NS;
 	delay_ns = hurries ? HURRIED_CALLS * call_ns : site->hold.timeout_ns;
+	mark_posting(first, RXE_LIKE_HOLD_POSTING);
 	err = hold_in_place(first, delay_ns) ? 0 : hold_by_call(first, delay_ns);
-	if (err)
-		return err;
 	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
 		request->is_hurried = hurries;
-	if (first == first->queue->held)
+	if (!err && first == first->queue->held)
 		overtake(first, delay_ns);
-	return 0;
+	mark_posting(first, 0);
+	return err;
 }
 
 /* Starts the held requests up to @last. */

@@ -10,16 +10,20 @@
 #include <poll.h>
 #include <rdma/rdma_verbs.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "scene.h"
 
 #define SLEEP_MS	100
+#define PREEMPTED_MS	250
 #define RACE_MS		20000
 #define RIGHT_RACE_MS	150
 #define LINE_WORDS	8
@@ -76,6 +80,33 @@ static void reused_before_spinning(void)
 	post(a, IBV_WR_RDMA_WRITE, .len = LEN, .unsignalled = true);
 	a->buf[1] = wrong;
 	wait_until(b->buf[0]);
+}
+
+static bool is_preempted;
+
+/* The provider calls this one in place of the C library's. */
+int ioctl(int fd, unsigned long request, ...)
+{
+	va_list args;
+	int result;
+
+	va_start(args, request);
+	result = syscall(SYS_ioctl, fd, request, va_arg(args, void *));
+	va_end(args);
+	if (is_preempted)
+		usleep(PREEMPTED_MS * 1000);
+	return result;
+}
+
+/* The thread loses its CPU within the post, for longer than any request is held. */
+static void reused_after_slow_post(void)
+{
+	is_preempted = true;
+	post(a, IBV_WR_RDMA_WRITE, .len = LEN);
+	is_preempted = false;
+	complete(a->cq, !wrong);
+	a->buf[0]++;
+	complete(a->cq, wrong);
 }
 
 /* As a daemon does. Its own files then have the numbers that were open before. */
@@ -700,6 +731,7 @@ static const struct scene scenes[] = {
 	SCENE(reused_after_other_poll, "buffer_changed"),
 	SCENE(empty_poll_ignored, "buffer_changed"),
 	SCENE(reused_before_spinning, "buffer_changed"),
+	SCENE(reused_after_slow_post, "buffer_changed"),
 	SCENE(reused_after_closefrom, "buffer_changed"),
 	SCENE(receive_freed, "buffer_changed"),
 	SCENE(child_receives, "stale_region"),
