@@ -54,6 +54,7 @@ struct rl_turn {
 	u32 answer_writes;	/* how many of them are likely to make up its answer */
 	u16 crowded;		/* turns that ended while another task wanted the CPU */
 	u8 backoff;
+	u8 doubt;		/* turns until the count of writes is trusted again */
 	u8 ticks;		/* how often the timer is yet to hand the CPU over */
 	bool awaited;		/* a doorbell sleeps until the answer has come */
 	bool was_overdue;	/* the last request was started by its deadline */

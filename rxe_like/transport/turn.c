@@ -24,6 +24,8 @@
 #define MAX_BACKOFF	12
 #define BACKOFF_STEP	3
 #define MAX_TICKS	32
+/* If a wait ends with fewer writes than expected, the first ends the wait for so many turns. */
+#define DOUBTFUL_TURNS	255
 
 /* A write that completes no receive has arrived. */
 void rl_turn_written(struct rl_qp *qp)
@@ -46,8 +48,9 @@ void rl_turn_written(struct rl_qp *qp)
 
 static void begin_turn(struct rl_turn *turn)
 {
+	turn->doubt -= !!turn->doubt;
 	/* Waiting for too many writes costs more than waking early, so a count must have recurred. */
-	turn->answer_writes = turn->writes == turn->last_writes ? turn->writes : 1;
+	turn->answer_writes = turn->writes == turn->last_writes && !turn->doubt ? turn->writes : 1;
 	turn->last_writes = turn->writes;
 	turn->last_doorbells = turn->doorbells;
 	turn->writes = 0;
@@ -119,7 +122,10 @@ static void back_off(struct rl_dev *dev, u32 qpn)
 	if (qp) {
 		spin_lock_bh(&qp->lock);
 		WRITE_ONCE(qp->turn.awaited, false);
-		qp->turn.backoff = min(qp->turn.backoff + BACKOFF_STEP, MAX_BACKOFF);
+		if (qp->turn.writes)
+			qp->turn.doubt = DOUBTFUL_TURNS;
+		else
+			qp->turn.backoff = min(qp->turn.backoff + BACKOFF_STEP, MAX_BACKOFF);
 		spin_unlock_bh(&qp->lock);
 	}
 	rcu_read_unlock();

@@ -237,7 +237,7 @@ static int hold_by_call(struct request *first, uint64_t delay_ns)
 	queue->look_at = start + delay_ns;
 	queue->clock_offset = hold->deadline - queue->look_at;
 	/* The delay is the program's, however long the call has taken. */
-	store_relaxed(&hold->deadline, hold->deadline + spent_ns);
+	store_relaxed(&hold->deadline, hold->deadline + MIN(spent_ns, MAX_TIMEOUT_NS));
 	if (first != queue->held)
 		store_relaxed(&oldest->deadline, oldest->deadline + spent_ns);
 	for (struct request *request = first; request; request = TAILQ_NEXT(request, in_queue))
