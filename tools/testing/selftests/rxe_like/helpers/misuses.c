@@ -109,6 +109,18 @@ static void reused_after_slow_post(void)
 	complete(a->cq, wrong);
 }
 
+/* The second request is long, so that its post is sure to call the device. */
+static void reused_after_slow_second_post(void)
+{
+	post(a, IBV_WR_RDMA_WRITE, .len = LEN);
+	is_preempted = true;
+	post(a, IBV_WR_RDMA_WRITE, .len = 5 * PAGE, .offset = PAGE);
+	is_preempted = false;
+	complete(a->cq, !wrong);
+	a->buf[0]++;
+	complete(a->cq, 1 + wrong);
+}
+
 /* As a daemon does. Its own files then have the numbers that were open before. */
 static void reused_after_closefrom(void)
 {
@@ -732,6 +744,7 @@ static const struct scene scenes[] = {
 	SCENE(empty_poll_ignored, "buffer_changed"),
 	SCENE(reused_before_spinning, "buffer_changed"),
 	SCENE(reused_after_slow_post, "buffer_changed"),
+	SCENE(reused_after_slow_second_post, "buffer_changed"),
 	SCENE(reused_after_closefrom, "buffer_changed"),
 	SCENE(receive_freed, "buffer_changed"),
 	SCENE(child_receives, "stale_region"),
