@@ -154,7 +154,10 @@ static struct request *overtaken_by(const struct request *request)
 	       older->queue->object->ibctx == request->queue->object->ibctx ? older : NULL;
 }
 
-/* Makes sure that @request goes first even if both are left to their deadlines. */
+/*
+ * Gives @request the earlier deadline, so that it also goes first if both are left to theirs. The
+ * note comes now, since the program may not survive that order. A later post can still undo it.
+ */
 static void overtake(struct request *request, uint64_t delay_ns)
 {
 	struct request *older = overtaken_by(request);
@@ -169,7 +172,7 @@ static void overtake(struct request *request, uint64_t delay_ns)
 			  hold_of(request)->deadline + MIN(2 * delay_ns, MIN_TIMEOUT_NS)));
 	report(NOTE(QUEUES_REORDERED, work_of(request), { "posted", request->site },
 		    { "the other was posted", older->site }),
-	       "The request was started before one that had been posted earlier to another QP.");
+	       "The request was put ahead of one that had been posted earlier to another QP.");
 }
 
 static bool is_polled_by_other(const struct queue *queue)
