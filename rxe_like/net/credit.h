@@ -3,6 +3,7 @@
 #ifndef RL_NET_CREDIT_H
 #define RL_NET_CREDIT_H
 
+#include <linux/netdevice.h>
 #include <linux/skbuff.h>
 
 #include "core/work.h"
@@ -42,6 +43,12 @@ static inline int rl_credit_cpu(const struct rl_credit *credit)
 	if (rl_credit_used(credit) && cpu >= 0 && cpu_online(cpu))
 		return cpu;
 	return raw_smp_processor_id();
+}
+
+/* Returns how many packets, of any sender, wait in this CPU's backlog. */
+static inline u32 rl_cpu_backlog(void)
+{
+	return skb_queue_len_lockless(&this_cpu_ptr(&softnet_data)->input_pkt_queue);
 }
 
 /* Afterwards the credit does not wake the QP's worker again. */

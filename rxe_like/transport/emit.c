@@ -21,6 +21,8 @@
 
 /* As much as the RDMA core allows for headers when it derives a port's MTU from a netdev's. */
 #define MAX_OVERHEAD 96
+/* By default a CPU's backlog drops what exceeds 1,000 packets. The rest is for ACKs and others. */
+#define MAX_CPU_BACKLOG 512
 
 /* Sets a datagram's destination. The route stays cached for as long as that is the same. */
 void rl_emit_set_path(struct rl_burst *burst, struct rl_qp *qp, const struct rl_path *path)
@@ -48,6 +50,9 @@ enum rl_stop rl_emit_check(struct rl_burst *burst, struct rl_qp *qp, bool window
 		return RL_STOP_BUDGET;
 	if (unlikely(qp->congestion.rate) && !rl_congestion_allows(&qp->congestion))
 		return RL_STOP_RATE;
+	/* Before Linux 6.5, a CPU leaves all receiving to ksoftirqd once that has been woken. */
+	if (unlikely(rl_cpu_backlog() >= MAX_CPU_BACKLOG))
+		return RL_STOP_BUSY;
 	if (likely(!rl_credit_used(qp->credit)))
 		return RL_STOP_NONE;
 	if (rl_credit_wait(qp->credit, windowed))

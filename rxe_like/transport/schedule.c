@@ -17,8 +17,6 @@
  *
  * The QP's lock guards all of this, except that rl_schedule_worker() needs no lock.
  */
-#include <linux/netdevice.h>
-
 #include "compat.h"
 #include "transport/fetch.h"
 #include "transport/retry.h"
@@ -137,16 +135,6 @@ static enum rl_when schedule_doorbell(struct rl_qp *qp)
 	return !small && rl_cq_backlog(qp->send_cq) >= POSTING_BACKLOG ? RL_IN_WORKER : RL_NOW;
 }
 
-/*
- * All timers that are due run before the CPU receives again. So those of many QPs would overflow
- * its backlog, which is where a netdev without a queue puts their packets.
- */
-static bool is_backlog_long(void)
-{
-	return skb_queue_len_lockless(&this_cpu_ptr(&softnet_data)->input_pkt_queue) >=
-	       NAPI_POLL_WEIGHT;
-}
-
 static enum rl_when schedule_trigger(struct rl_qp *qp, enum rl_trigger trigger)
 {
 	switch (trigger) {
@@ -163,7 +151,8 @@ static enum rl_when schedule_trigger(struct rl_qp *qp, enum rl_trigger trigger)
 		qp->schedule.timer_at = 0;
 		if (unlikely(qp->schedule.look_at) && qp->schedule.look_at <= ktime_get_ns())
 			qp->schedule.look_at = 0;
-		return is_backlog_long() ? RL_IN_WORKER : RL_NOW;
+		/* All timers that are due run before the CPU receives again. Workers need not. */
+		return rl_cpu_backlog() >= NAPI_POLL_WEIGHT ? RL_IN_WORKER : RL_NOW;
 	default:
 		return RL_NOW;
 	}

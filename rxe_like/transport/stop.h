@@ -19,7 +19,7 @@ enum rl_stop {
 	RL_STOP_PAGE,		/* a page of an on-demand region is being fetched */
 	RL_STOP_RATE,		/* congestion control wants a pause */
 	RL_STOP_MEMORY,		/* an allocation failed */
-	RL_STOP_BUSY,		/* a key or a page table is in use, or a local peer has a backlog */
+	RL_STOP_BUSY,		/* a key or a page table is in use, or a backlog is too long */
 	RL_STOP_QDISC,		/* the netdev's queue is full */
 	RL_STOP_HELD,		/* "rxe-like check" holds the next request */
 	RL_STOP_PAUSED,		/* the responder reorders accesses to a loosened region */

@@ -120,12 +120,14 @@ undisturbed()
 	expect_eq "$(tally)" ''
 }
 
-# Each packet then takes a place in the CPU's backlog.
+# Each packet then takes a place in the CPU's backlog. Whether ksoftirqd is awake varies by run.
 deadlines_lose_nothing()
 {
 	defer rxe-like set rl0 batch on
 	rxe-like set rl0 batch off
-	undisturbed many_queues_fall_due
+	for _ in 1 2 3; do
+		undisturbed many_queues_fall_due
+	done
 }
 
 dummies_are_a_note()
