@@ -702,23 +702,29 @@ static void *add_with_cpu(void *added)
 	stay_on(1);
 	while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED)) {
 		__atomic_fetch_add(word, 1, __ATOMIC_SEQ_CST);
-		__atomic_fetch_add((uint64_t *)added, 1, __ATOMIC_RELAXED);
+		__atomic_fetch_add((uint64_t *)added, 1, __ATOMIC_RELEASE);
 	}
 	return NULL;
 }
 
-/* The right server keeps a word of its own. Prints whether any addition was lost. */
+/*
+ * The right server keeps a word of its own. Prints whether any addition was lost. CPUs that share
+ * a core of the host seldom meet within an atomic, so with UNTIL_LOST it goes on until they have.
+ */
 static void server_uses_cpu_atomics(void)
 {
 	uint64_t added = 0, rounds = 0, *words = (uint64_t *)b->buf;
+	bool awaits_loss = getenv("UNTIL_LOST");
 	pthread_t server;
 
 	stay_on(0);
 	check(!pthread_create(&server, NULL, add_with_cpu, &added));
 	/* A busy host may seldom run both CPUs at once. Only rounds in which it did so count. */
-	for (int raced = 0; raced < RACED_ROUNDS; rounds++) {
-		uint64_t before = __atomic_load_n(&added, __ATOMIC_RELAXED);
+	for (int raced = 0; raced < RACED_ROUNDS || awaits_loss; rounds++) {
+		uint64_t before = __atomic_load_n(&added, __ATOMIC_ACQUIRE);
 
+		if (__atomic_load_n(words, __ATOMIC_RELAXED) < before + rounds)
+			awaits_loss = false;
 		submit(a, IBV_WR_ATOMIC_FETCH_AND_ADD, .compare_add = 1);
 		complete(a, 1);
 		raced += __atomic_load_n(&added, __ATOMIC_RELAXED) != before;

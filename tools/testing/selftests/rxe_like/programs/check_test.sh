@@ -287,7 +287,7 @@ cpu_atomics()
 	{
 		"$MISTAKES" wrong "${scene[@]}"
 		checked 0 -- "$MISTAKES" right "${scene[@]}"
-		checked 66 -- "$MISTAKES" wrong "${scene[@]}"
+		UNTIL_LOST=1 checked 66 -- "$MISTAKES" wrong "${scene[@]}"
 	} >>"$SCRATCH/out"
 	expect_eq "$(xargs <"$SCRATCH/out")" 'none lost none lost none lost some lost'
 	expect_match "$(tally)" '^server_uses_cpu_atomics atomic_race [0-9]+$'
