@@ -89,12 +89,13 @@ install-runner:
 	ln -sf rxe-like-run.1 '$(SHARE)/man/man1/rxe-like-explore.1'
 	$(foreach f,$(wildcard scripts/modprobe.d/*.conf),install -m644 $f '$(SHARE)/rxe_like')
 
-# Install into an empty directory to learn which files there are, then remove those.
+# Install into an empty directory to learn which files there are, then remove those, and the
+# directories that are ours alone.
 uninstall:
 	rm -rf $(BUILD)/installed
 	@$(MAKE) -s install DESTDIR=$(BUILD)/installed
 	find $(BUILD)/installed ! -type d -printf '$(DESTDIR)/%P\0' | xargs -0 rm -f
-	rm -rf '$(SHARE)/rxe_like'
+	find $(BUILD)/installed -type d -name 'rxe_like*' -printf '$(DESTDIR)/%P\0' | xargs -0 rm -rf
 	$(refresh_system)
 
 # make guest [KERNEL=NAME]: build everything, and write the script $(GUEST). That calls
