@@ -49,7 +49,7 @@ void rl_turn_written(struct rl_qp *qp)
 static void begin_turn(struct rl_turn *turn)
 {
 	turn->doubt -= !!turn->doubt;
-	/* Waiting for too many writes costs more than waking early, so a count must have recurred. */
+	/* Waiting for too many writes costs more than waking early, so a count must recur. */
 	turn->answer_writes = turn->writes == turn->last_writes && !turn->doubt ? turn->writes : 1;
 	turn->last_writes = turn->writes;
 	turn->last_doorbells = turn->doorbells;

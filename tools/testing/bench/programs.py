@@ -24,7 +24,8 @@ def steps(rows: list[Row], peers: list[str], rounds: int,
         for row in rows:
             if peer in row.peers:
                 slow = peer != "rxe_like" and "-e" not in row.program
-                values = {"COUNT": row.count // (SLOW_PEER_DIVISOR if slow else 1), **paths}
+                count = row.count // (SLOW_PEER_DIVISOR if slow else 1)
+                values: dict[str, object] = {"COUNT": count, **paths}
                 yield ["load", peer]
                 yield ["record", peer, row.name, *(values.get(w, w) for w in row.program)]
 
