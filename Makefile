@@ -95,7 +95,7 @@ uninstall:
 	rm -rf $(BUILD)/installed
 	@$(MAKE) -s install DESTDIR=$(BUILD)/installed
 	find $(BUILD)/installed ! -type d -printf '$(DESTDIR)/%P\0' | xargs -0 rm -f
-	find $(BUILD)/installed -type d -name 'rxe_like*' -printf '$(DESTDIR)/%P\0' | xargs -0 rm -rf
+	rm -rf '$(SHARE)/rxe_like' '$(DESTDIR)$(or $(INCLUDEDIR),$(PREFIX)/include)/rxe_like_exp'
 	$(refresh_system)
 
 # make guest [KERNEL=NAME]: build everything, and write the script $(GUEST). That calls

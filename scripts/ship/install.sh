@@ -16,6 +16,10 @@ if [[ $1 == --in-guest ]]; then
 	expect_working_device
 	make -s uninstall KDIR="$2"
 	expect_nothing_of_ours /usr/local/{bin,include,lib,share} "/lib/modules/$(uname -r)/updates"
+	# A prefix that bears our name can still hold the user's files.
+	install -D /dev/null /opt/rxe_like/theirs
+	make -s uninstall KDIR="$2" PREFIX=/opt/rxe_like
+	ls /opt/rxe_like/theirs
 	echo "make install works, and make uninstall leaves nothing behind."
 	exit
 fi
