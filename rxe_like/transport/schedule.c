@@ -151,7 +151,7 @@ static enum rl_when schedule_trigger(struct rl_qp *qp, enum rl_trigger trigger)
 		qp->schedule.timer_at = 0;
 		if (unlikely(qp->schedule.look_at) && qp->schedule.look_at <= ktime_get_ns())
 			qp->schedule.look_at = 0;
-		/* All timers that are due run before the CPU receives again. Workers need not. */
+		/* All due timers run before the CPU receives again. Between workers it can. */
 		return rl_cpu_backlog() >= NAPI_POLL_WEIGHT ? RL_IN_WORKER : RL_NOW;
 	default:
 		return RL_NOW;
